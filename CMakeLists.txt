@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.22)
+project(triton_hcu_fix LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options(-Wall -ffunction-sections -fdata-sections)
+
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+include(cmake/StaticLLVM.cmake)
+
+# An extension module exports only its init function: the host has another LLVM in the process.
+function(hcu_fix_module name)
+  pybind11_add_module(${name} NO_EXTRAS ${ARGN})
+  target_link_options(${name} PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections)
+  install(TARGETS ${name} LIBRARY DESTINATION triton_hcu_fix)
+endfunction()
+
+set(HCU_FIX_MODULES passes analysis executor CACHE STRING "The extension modules to build")
+foreach(module IN LISTS HCU_FIX_MODULES)
+  add_subdirectory(third_party/hcu/${module})
+endforeach()

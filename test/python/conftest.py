@@ -1,0 +1,15 @@
+import os
+
+import pytest
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _private_triton_cache(tmp_path_factory):
+    """One cache for the whole run, shared by xdist's workers, and none of the user's settings."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("TRITON_HCU_FIX")]:
+            patch.delenv(name)
+        patch.setenv("TRITON_CACHE_DIR", str(shared / "triton-cache"))
+        yield

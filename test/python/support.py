@@ -1,0 +1,101 @@
+"""What many tests share: the cases, compiling without a GPU, and child processes on other Tritons."""
+
+import contextlib
+import functools
+import importlib.util
+import os
+import subprocess
+import sys
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+CASES = {path.stem: path for path in sorted((ROOT / "test" / "cases").glob("*.py"))}
+CORRECT_CASES = [name for name in CASES if not name.startswith("userbug_")]
+ARCHS = ("gfx90a", "gfx942")
+
+
+def dependency(name):
+    """A folder that `scripts/test` fills, such as `triton-3.9.0`, `flaggems`, `llvm18` or `mlir19`."""
+    path = ROOT / ".deps" / name
+    if not path.is_dir():
+        report = pytest.fail if os.environ.get("CI") else pytest.skip
+        report(f".deps/{name} is missing: scripts/test installs it")
+    return path
+
+
+def python(*arguments, triton=None, env=None, timeout=600, **options):
+    """Runs a child Python that can import these helpers, on the given version of Triton."""
+    path = [str(Path(__file__).parent), *filter(None, [os.environ.get("PYTHONPATH")])]
+    if triton not in (None, "3.6.0"):
+        path.insert(0, str(dependency(f"triton-{triton}")))
+    return subprocess.run(
+        [sys.executable, *map(str, arguments)],
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(path), **(env or {})},
+        capture_output=True,
+        text=True,
+        timeout=timeout,
+        **options,
+    )
+
+
+def cli(*arguments, **options):
+    return python("-m", "triton_hcu_fix", *arguments, **options)
+
+
+@contextlib.contextmanager
+def environment(**variables):
+    with mock.patch.dict(os.environ, variables):
+        yield
+
+
+def stock():
+    return environment(TRITON_HCU_FIX="0")
+
+
+@functools.cache
+def load_case(name):
+    spec = importlib.util.spec_from_file_location(name, CASES[name])
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def gpu_target(arch):
+    from triton.backends.compiler import GPUTarget
+
+    if arch.startswith("sm"):
+        return GPUTarget("cuda", int(arch[2:]), 32)
+    return GPUTarget("hip", arch, 64 if arch.startswith("gfx9") else 32)
+
+
+def compile_kernel(kernel, arguments, arch="gfx90a", **options):
+    """Compiles as a launch would: arrays are aligned and under 2 GB, so buffer ops apply."""
+    import numpy as np
+    import triton
+    from triton.compiler import ASTSource
+
+    signature, constants, attributes = {}, {}, {}
+    for index, parameter in enumerate(kernel.params):
+        value = arguments[parameter.name]
+        if parameter.is_constexpr:
+            signature[parameter.name] = "constexpr"
+            constants[parameter.name] = value
+        elif isinstance(value, np.ndarray):
+            kind = {"f": "fp", "i": "i", "u": "u"}[value.dtype.kind]
+            signature[parameter.name] = f"*{kind}{8 * value.itemsize}"
+            small = [["tt.pointer_range", 32]] if arch.startswith("gfx") else []
+            attributes[(index,)] = [["tt.divisibility", 16], *small]
+        else:
+            signature[parameter.name] = "fp32" if isinstance(value, float) else "i32"
+    if kernel.is_gluon():
+        from triton.experimental.gluon._runtime import GluonASTSource as ASTSource
+    source = ASTSource(kernel, signature, constants, attributes)
+    return triton.compile(source, target=gpu_target(arch), options=options)
+
+
+def compile_case(name, arch="gfx90a", **options):
+    case = load_case(name)
+    return compile_kernel(case.KERNEL, case.args(), arch, **{"num_warps": case.NUM_WARPS, **options})
