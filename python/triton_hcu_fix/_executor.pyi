@@ -1,0 +1,164 @@
+"""The executor's core: runs gfx90a and gfx942 assembly on the CPU, all workgroups at once."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal, final
+
+MAX_WORKGROUPS: int
+"""The largest grid (x * y * z) that `Program.launch` accepts."""
+DEFAULT_RESIDENT: int
+"""How many workgroups are resident at once unless `resident` says otherwise."""
+DEFAULT_STEP_LIMIT: int
+"""The wave-instructions after which a launch ends as "timeout" unless `step_limit` says otherwise."""
+
+class AssemblyError(ValueError):
+    """The text is malformed, or not for a supported chip. The message names the line."""
+
+@final
+class Argument:
+    """One explicit kernel argument, as the assembly's metadata lists it."""
+
+    offset: int
+    size: int
+    is_pointer: bool
+
+@final
+class Location:
+    """A place in the user's source, from a `.loc` directive."""
+
+    file: str
+    line: int
+    column: int
+
+@final
+class Instruction:
+    """One instruction of a program. Its index in `Program.instructions` is its `pc`."""
+
+    opcode: str
+    """Without an encoding suffix such as `_e32` or `_dpp`."""
+    text: str
+    assembly_line: int
+    """Counted from 1."""
+    source: list[Location]
+    """Innermost first, then each place it was inlined at. Empty if the assembly has no line for it."""
+
+@final
+class MaskedLanes:
+    """Lanes that a divergent branch has switched off."""
+
+    lanes: int
+    """Bit i is lane i."""
+    pc: int
+    """The instruction that switched them off."""
+    resume_pc: int | None
+    """The first instruction they would run once switched on again, if the code shows it."""
+
+@final
+class Wave:
+    """Where a wave stood when the launch stopped."""
+
+    workgroup: tuple[int, int, int]
+    index: int
+    """Within its workgroup: lane i of wave w is thread 64 * w + i."""
+    state: Literal["running", "spinning", "barrier", "finished", "stopped"]
+    """
+    "spinning": repeats a loop with no progress. "barrier": waits for the rest of its workgroup.
+    "stopped": this wave met the fault or the unsupported instruction.
+    """
+    pc: int
+    """For a spinning wave, the memory read that its loop polls, if it has one."""
+    active: int
+    """The EXEC mask at `pc`: bit i is lane i."""
+    masked: list[MaskedLanes]
+    """The lanes that stay switched off (in a deadlock: throughout the repeated loop)."""
+
+@final
+class Counters:
+    instructions: int
+    """Wave-instructions executed."""
+    barriers: int
+    """`s_barrier` instructions executed, counted once for each wave."""
+    divergent_barriers: int
+    """Those among `barriers` that ran with some of the wave's lanes switched off."""
+    loads: int
+    """Wave-instructions that read global memory, vector or scalar."""
+    stores: int
+    atomics: int
+    """Wave-instructions with at least one lane in range."""
+    atomic_lanes: int
+    """Single atomic operations on global memory."""
+    lds: int
+    """Wave-instructions that access LDS."""
+    cache_controls: int
+    """Invalidates and write-backs."""
+
+@final
+class Result:
+    outcome: Literal["ok", "deadlock", "timeout", "fault", "unsupported"]
+    """A "deadlock" is proved by a repeated state. "timeout" means that the step limit was reached."""
+    message: str
+    """The cause in one line, without its place (see the "stopped" wave). Empty if "ok"."""
+    schedule: str
+    """What the seed chose, in words, such as "round robin"."""
+    waves: list[Wave]
+    """Every wave of every workgroup that had started and not finished. Empty if "ok"."""
+    unstarted: int
+    """Workgroups that never started. In a deadlock, more than 0 means that the grid did not fit."""
+    counters: Counters
+    executions: list[int]
+    """How often each instruction ran, summed over waves, indexed by `pc`."""
+
+@final
+class Program:
+    """A parsed kernel. Immutable: parse once and launch it any number of times, from any thread."""
+
+    def __init__(self, assembly: str) -> None:
+        """Reads Triton's `asm["amdgcn"]`. Raises AssemblyError.
+
+        An unknown instruction is no error here: a launch that reaches it ends as "unsupported".
+        """
+
+    name: str
+    arch: Literal["gfx90a", "gfx942"]
+    """The chip modelled. Hygon's names load as gfx90a."""
+    arguments: list[Argument]
+    """In order, with the scratch pointers that Triton appends; without the hidden ones."""
+    argument_size: int
+    """Where the last of `arguments` ends."""
+    workgroup_size: int
+    """Threads in a workgroup, from the metadata."""
+    instructions: list[Instruction]
+    """Built anew on each access: keep it."""
+    unsupported: list[int]
+    """The `pc` of each instruction that the executor cannot run."""
+
+    def instruction(self, pc: int) -> Instruction: ...
+    def launch(
+        self,
+        arguments: bytes,
+        buffers: Sequence[tuple[int, int, bool]],
+        grid: tuple[int, int, int],
+        lds_size: int = 0,
+        *,
+        seed: int = 0,
+        noise: bool = False,
+        resident: int = ...,
+        step_limit: int = ...,
+        progress: Callable[[int, int], object] | None = None,
+    ) -> Result:
+        """Runs the kernel. Raises ValueError for a launch that is malformed or past a limit.
+
+        arguments: `argument_size` bytes, laid out as `Program.arguments` says. A pointer is a host
+            address (`data_ptr()`, `ctypes.data`) or 0. The hidden arguments are filled in here.
+        buffers: (host address, bytes, writable) of all the memory that the kernel may touch. It is
+            used in place, so keep it alive. Ranges may overlap. Any other access is a "fault".
+            Whatever the outcome, every write that was executed has reached the buffers on return.
+        grid: workgroups in x, y and z. An empty grid is "ok".
+        lds_size: bytes of dynamic LDS (Triton's `metadata.shared`).
+        seed: 0 to 2**64 - 1. It alone picks the schedule and replays it exactly. 0 is round robin,
+            and any 8 seeds in a row cover every kind.
+        noise: LDS, scratch and registers start as noise and not as zeros.
+        resident: the most workgroups on the chip at once. The rest start as others finish.
+        progress: called about ten times a second with (wave-instructions, finished workgroups).
+            What it raises ends the launch and propagates, as KeyboardInterrupt does on Ctrl-C
+            with or without it. The GIL is released in between.
+        """
