@@ -1,0 +1,1 @@
+"""Runs cases, which are kernels with known answers, stock beside repaired."""
