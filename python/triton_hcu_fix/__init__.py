@@ -1,9 +1,14 @@
 """Repairs locks, spin waits and grid barriers inside a vendor's prebuilt Triton.
 
-Installing the package activates it. Triton imports this module, so it must stay cheap.
+Importing the package activates it, and once it is installed every Python start-up does, so this module
+must stay cheap. That is also too early for pytest to rewrite its assertions: PYTEST_DONT_REWRITE.
 """
 
+from . import _hook
+
 __version__ = "0.1.0"
+
+_hook.install()
 
 
 def __getattr__(name: str) -> object:

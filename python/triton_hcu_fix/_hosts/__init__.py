@@ -1,0 +1,1 @@
+"""All that touches a host's private names. `adapters` has one small class for each backend."""

@@ -1,0 +1,147 @@
+"""What differs from backend to backend, and which profile is in force.
+
+Backends are told apart by their package, never by their target: HCU's is "hip", and PPU's may be "cuda".
+"""
+
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+from .. import _settings
+from .._repair.target import Target
+from . import release
+
+
+class Adapter:
+    """Any backend that has no class below. It is left alone unless the user gives it a profile."""
+
+    title = "a backend with no adapter"
+
+    def default_profile(self, arch: str) -> str:
+        return "off"
+
+    def orders_atomics(self) -> bool:
+        return False
+
+
+class _Upstream(Adapter):
+    def orders_atomics(self) -> bool:
+        return (release.number() or (0, 0)) >= (3, 9)
+
+
+class Nvidia(_Upstream):
+    title = "NVIDIA"
+
+
+class Amd(_Upstream):
+    title = "AMD"
+
+    def default_profile(self, arch: str) -> str:
+        return "hcu" if arch.startswith("gfx9") else "portable"
+
+
+class Hcu(Adapter):
+    title = "Hygon HCU"
+
+    def default_profile(self, arch: str) -> str:
+        return "hcu"
+
+
+class Metax(Adapter):
+    title = "MetaX"
+
+    def default_profile(self, arch: str) -> str:
+        return "portable"
+
+
+class Ppu(Adapter):
+    title = "T-Head PPU"
+
+    def default_profile(self, arch: str) -> str:
+        return "ppu"
+
+
+ADAPTERS = {"amd": Amd(), "nvidia": Nvidia(), "hcu": Hcu(), "metax": Metax(), "ppu": Ppu()}
+
+
+@dataclass(frozen=True)
+class Host:
+    """A backend as the plugin sees it under the present settings."""
+
+    #: Its package's name, such as "amd" or "hcu".
+    name: str
+    adapter: Adapter
+    target: Target
+
+    @property
+    def profile(self) -> str:
+        """Is "off" whenever kernels compile as stock, as under TRITON_HCU_FIX=0."""
+        return self.target.profile
+
+
+def installed() -> list[str]:
+    """The names of the backends that Triton has discovered."""
+    return [_names(cls)[0] for name, cls in _registry().items() if name != "hcu_fix"]
+
+
+def for_target(gpu_target: Any) -> Host:
+    """The host that compiles for a `GPUTarget`. Raises Triton's RuntimeError if there is none."""
+    from triton.compiler.compiler import make_backend
+
+    return for_backend(make_backend(gpu_target), _settings.current())
+
+
+def for_backend(backend: Any, settings: _settings.Settings, options: Any = None) -> Host:
+    names = _names(type(backend))
+    adapter = next((ADAPTERS[name] for name in names if name in ADAPTERS), Adapter())
+    arch = str(getattr(options, "arch", None) or backend.target.arch)
+    amdgpu = arch.startswith("gfx")
+    gfx9 = amdgpu and arch.startswith("gfx9")
+
+    chosen = dict(settings.profiles)
+    profile = next((chosen[name] for name in names if name in chosen), adapter.default_profile(arch))
+    if not settings.enabled:
+        profile = "off"
+    elif profile == "hcu" and not gfx9:
+        profile = "portable"  # Another chip's code generator would abort on gfx9's intrinsics.
+
+    buffer_atomics = gfx9 and _uses_buffer_atomics(names)
+    return Host(names[0], adapter, Target(profile, amdgpu, buffer_atomics, adapter.orders_atomics()))
+
+
+def unknown_backends(settings: _settings.Settings) -> list[str]:
+    """The names in TRITON_HCU_FIX_PROFILE that can only be typos."""
+    strangers = [name for name, _ in settings.profiles if name not in ADAPTERS]
+    if not strangers:
+        return []
+    base = sys.modules["triton.backends.compiler"].BaseBackend
+    known = {name for cls in (*_registry().values(), *base.__subclasses__()) for name in _names(cls)}
+    return [name for name in strangers if name not in known]
+
+
+def _registry() -> dict[str, type]:
+    found = getattr(sys.modules.get("triton.backends"), "backends", {})
+    return {name: backend.compiler for name, backend in found.items()}
+
+
+def _names(cls: type) -> list[str]:
+    """What the backend may be called, best name first. A subclass takes after its nearest known parent."""
+    names: list[str] = []
+    for ancestor in cls.__mro__:
+        if ancestor.__name__ == "BaseBackend" or ancestor is object:
+            continue
+        path = ancestor.__module__.lower().split(".")
+        registered = [name.lower() for name, compiler in _registry().items() if compiler is ancestor]
+        names += [path[2], *registered] if path[:2] == ["triton", "backends"] else [*registered, path[0]]
+        if any(name in ADAPTERS for name in names):
+            break
+    return names
+
+
+def _uses_buffer_atomics(names: list[str]) -> bool:
+    knobs = sys.modules.get("triton.knobs")
+    for name in (*names, "amd"):
+        group: Any = getattr(knobs, name, None)
+        if hasattr(group, "use_buffer_ops"):
+            return bool(group.use_buffer_ops and getattr(group, "use_buffer_atomics", False))
+    return False

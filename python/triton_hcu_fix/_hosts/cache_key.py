@@ -1,0 +1,62 @@
+"""What the plugin adds to a cache key: all that can change the binary it makes."""
+
+import functools
+import hashlib
+import importlib
+import os
+from pathlib import Path
+from typing import Any
+
+from .. import _notify, _settings
+from . import adapters
+
+_PACKAGE = Path(__file__).parents[1]
+_CODE = ("*.py", "_hosts/*.py", "_repair/**/*.py", "_audit/**/*.py", "_passes.*so", "_analysis.*so")
+
+
+def suffix(backend: Any) -> str:
+    """Empty for a backend that is left alone, which goes on using the cache that stock has filled."""
+    settings = _settings.current()
+    if not settings.enabled:
+        return ""
+    # Said here because a compile that hits the cache goes no further.
+    for mistake in settings.mistakes:
+        _notify.complain(f"{mistake}. That value is ignored", settings.strict)
+    for name in adapters.unknown_backends(settings):
+        installed = ", ".join(adapters.installed())
+        message = f"{_settings.PROFILE} names the backend {name!r}, but this Triton has only {installed}"
+        _notify.complain(message, settings.strict)
+
+    host = adapters.for_backend(backend, settings)
+    if host.profile == "off":
+        return ""
+    if failure := passes_failure():
+        _notify.complain(failure, settings.strict)
+        return ""
+    return f"-hcu_fix-{code_digest()}-{settings.mode}-{host.target}-{settings.skip}"
+
+
+@functools.cache
+def code_digest() -> str:
+    """By content and not by date, so that machines with the same wheel can share a cache."""
+    digest = hashlib.sha256()
+    for pattern in _CODE:
+        for path in sorted(_PACKAGE.glob(pattern)):
+            digest.update(os.fsencode(path.relative_to(_PACKAGE)))
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:32]
+
+
+@functools.cache
+def passes_failure() -> str | None:
+    """Why the native passes cannot be loaded, if so. Stock binaries must then stay under stock's key."""
+    if not list(_PACKAGE.glob("_passes.*so")):  # TEMPORARY
+        return None
+    try:
+        importlib.import_module(f"{_PACKAGE.name}._passes")
+    except Exception as error:
+        return (
+            f"the native passes do not load, so nothing is repaired ({_notify.summary(error)}). "
+            "Reinstall triton-hcu-fix with a wheel made for this Python"
+        )
+    return None

@@ -1,0 +1,219 @@
+"""Runs the repair between the host's stages, and sees that no kernel is ever silently stock.
+
+    ttir -> before_ttgir -> [ttgir] -> after_ttgir -> before_lowering -> [llir, or MetaX's mlir] -> ...
+
+A stage destroys its input, but a repair that changes a module returns a new one. So the modules to
+fall back on come free, and a kernel that needs no repair goes through the host's stages untouched.
+"""
+
+import dataclasses
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from .. import __version__, _notify, _settings
+from .._repair import Repair, Target
+from . import adapters, cache_key, release, self_check
+
+Metadata = dict[str, Any]
+Stage = Callable[[Any, Metadata], Any]
+
+
+def attach(backend: Any, stages: dict[str, Stage], options: Any) -> None:
+    """Wraps the stages that the host has just listed for one compilation."""
+    settings = _settings.current()
+    host = adapters.for_backend(backend, settings, options)
+    if host.profile == "off":
+        return
+    for problem in filter(None, (release.problem(), cache_key.passes_failure())):
+        _notify.complain(problem, settings.strict)
+    if not release.repairable() or cache_key.passes_failure():
+        return
+    if "ttgir" not in list(stages)[:-1]:
+        message = f"the {host.name} backend has no ttgir stage to lower, so nothing is repaired"
+        _notify.complain(message, settings.strict)
+        return
+    stages.update(_Compilation(host.target, settings, dict(stages)).stages())
+
+
+class _Compilation:
+    def __init__(self, target: Target, settings: _settings.Settings, stages: dict[str, Stage]) -> None:
+        self._target = target
+        self._settings = settings
+        self._stages = stages
+        names = list(stages)
+        self._later = names[names.index("ttgir") + 1 :]
+        self._reset()
+
+    def _reset(self) -> None:
+        self._repair = Repair(self._target)
+        #: What the ttgir stage returned. Any other input to the lowering comes from a user's file.
+        self._ttgir: Any = None
+        #: The last module that no repair had touched, if one did.
+        self._stock_ttir: Any = None
+        self._stock_ttgir: Any = None
+        #: Why the repair was given up before the lowering.
+        self._failure: Exception | None = None
+        #: The input and output of each stage that was run before its turn.
+        self._ahead: dict[str, tuple[Any, Any]] = {}
+
+    def stages(self) -> dict[str, Stage]:
+        lowering, *rest = self._later
+        finishing = {name: functools.partial(self._finish, name) for name in rest}
+        return {"ttgir": self._make_ttgir, lowering: self._lower, **finishing}
+
+    def _skips(self, module: Any) -> bool:
+        return bool(self._settings.skip) and module.get_entry_func_name() in self._settings.skip
+
+    def _make_ttgir(self, module: Any, metadata: Metadata) -> Any:
+        self._reset()
+        if self._skips(module):
+            return self._stages["ttgir"](module, metadata)
+        self._ttgir = self._repaired_ttgir(module, metadata)
+        return self._ttgir
+
+    def _repaired_ttgir(self, module: Any, metadata: Metadata) -> Any:
+        stage = self._stages["ttgir"]
+        try:
+            ttir = self._repair.before_ttgir(module) if "ttir" in self._stages else module
+            if ttir is not module:
+                self._stock_ttir = module
+                ttgir = _transaction(functools.partial(stage, ttir), metadata)
+                return self._repair.after_ttgir(ttgir)
+        except Exception as error:
+            self._failure = error
+        ttgir = stage(module, metadata)
+        if self._failure:
+            return ttgir
+        self._stock_ttgir = ttgir
+        try:
+            return self._repair.after_ttgir(ttgir)
+        except Exception as error:
+            self._failure = error
+            return ttgir
+
+    def _lower(self, module: Any, metadata: Metadata) -> Any:
+        if module is not self._ttgir:
+            self._reset()
+        name = module.get_entry_func_name()
+        if self._skips(module) or self._failure:
+            lowered = self._stages[self._later[0]](module, metadata)
+            if self._failure:
+                self._give_up(name, self._failure, metadata)
+            else:
+                _record(metadata, "off")
+            return lowered
+
+        early, failures = dataclasses.replace(self._target), []
+        applied, warnings = list(self._repair.applied), list(self._repair.warnings)
+        for repair in self._repairs(early, applied, warnings):
+            try:
+                repaired = repair.before_lowering(module)
+            except Exception as error:
+                failures.append(error)
+                continue
+            if repaired is module and not applied:
+                lowered = self._stages[self._later[0]](module, metadata)
+                self._report(name, repair, metadata, "not needed", [], failures)
+                return lowered
+            try:
+                lowered = _transaction(functools.partial(self._run_ahead, repaired), metadata)
+            except Exception as error:
+                failures.append(error)
+                if repaired is module:
+                    break
+                continue
+            self._report(name, repair, metadata, *self._audit(), failures)
+            return lowered
+
+        # A kernel that stock cannot compile either raises the host's own error here, with no warning.
+        lowered = self._run_ahead(self._stock(module, metadata), metadata)
+        self._give_up(name, failures[0], metadata)
+        return lowered
+
+    def _repairs(self, target: Target, applied: list[str], warnings: list[str]) -> list[Repair]:
+        """The profile's own repair, then the portable one, which needs the same work before lowering."""
+        if target.profile != "hcu":
+            return [self._repair]
+        portable = Repair(dataclasses.replace(target, profile="portable"))
+        portable.applied += applied
+        portable.warnings += warnings
+        return [self._repair, portable]
+
+    def _stock(self, ttgir: Any, metadata: Metadata) -> Any:
+        if self._stock_ttir is not None:
+            return self._stages["ttgir"](self._stock_ttir, metadata)
+        return ttgir if self._stock_ttgir is None else self._stock_ttgir
+
+    def _run_ahead(self, module: Any, metadata: Metadata) -> Any:
+        """Lowers, and runs the later stages too: the vendor's compiler may be what rejects a repair.
+
+        Triton stores each stage's output at once, so it must not see any from an attempt that fails.
+        """
+        self._ahead = {}
+        for name in self._later:
+            output = self._stages[name](module, metadata)
+            self._ahead[name] = (module, output)
+            if not isinstance(output, str):
+                break  # The binary, or a module that the next stage would change before it is stored.
+            module = output
+        return self._ahead[self._later[0]][1]
+
+    def _finish(self, name: str, source: Any, metadata: Metadata) -> Any:
+        expected, output = self._ahead.get(name, (None, None))
+        return output if source is expected else self._stages[name](source, metadata)
+
+    def _audit(self) -> tuple[str, list[str]]:
+        _, llir = self._ahead.get("llir", (None, None))
+        return self_check.audit(llir, self._stock_ttir, self._target)
+
+    def _report(
+        self,
+        name: str,
+        repair: Repair,
+        metadata: Metadata,
+        audit: str,
+        faults: list[str],
+        failures: list[Exception],
+    ) -> None:
+        problems = [*repair.warnings, *faults]
+        warnings = [f"kernel {name} is not fully repaired: {' '.join(problems)}"] if problems else []
+        fallback = _notify.summary(failures[0]) if failures else None
+        _record(metadata, repair.target.profile, repair.applied, audit, warnings, fallback)
+        for message in warnings:
+            _notify.complain(message, self._settings.strict)
+
+    def _give_up(self, name: str, error: Exception, metadata: Metadata) -> None:
+        cause = _notify.summary(error)
+        message = f"kernel {name} cannot be repaired, and as stock it may hang or give wrong values: {cause}"
+        _record(metadata, "off", warnings=[message], fallback=cause)
+        _notify.complain(message, self._settings.strict, error)
+
+
+def _transaction(step: Callable[[Metadata], Any], metadata: Metadata) -> Any:
+    """Runs `step`, and keeps its changes to the metadata only if it succeeds."""
+    before = dict(metadata)
+    try:
+        return step(metadata)
+    except Exception:
+        metadata.clear()
+        metadata.update(before)
+        raise
+
+
+def _record(
+    metadata: Metadata,
+    profile: str,
+    repairs: list[str] | None = None,
+    audit: str = "not needed",
+    warnings: list[str] | None = None,
+    fallback: str | None = None,
+) -> None:
+    metadata["hcu_fix"] = {
+        "version": __version__,
+        "profile": profile,
+        "repairs": list(dict.fromkeys(repairs or ())),
+        "audit": audit,
+        "warnings": warnings or [],
+        "fallback": fallback,
+    }
