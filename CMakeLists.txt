@@ -23,3 +23,9 @@ set(HCU_FIX_MODULES passes analysis executor CACHE STRING "The extension modules
 foreach(module IN LISTS HCU_FIX_MODULES)
   add_subdirectory(third_party/hcu/${module})
 endforeach()
+
+# What activates the plugin when a host skips its entry point.
+install(FILES python/startup/triton_hcu_fix.pth DESTINATION .)
+if(SKBUILD_STATE STREQUAL "wheel")
+  install(FILES python/startup/sitecustomize.py DESTINATION "${SKBUILD_DATA_DIR}")
+endif()
