@@ -11,9 +11,10 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from .. import __version__, _notify, _settings
+from .. import _notify, _settings
 from .._repair import Repair, Target
 from . import adapters, cache_key, release, self_check
+from .record import Record
 
 Metadata = dict[str, Any]
 Stage = Callable[[Any, Metadata], Any]
@@ -96,51 +97,46 @@ class _Compilation:
         if module is not self._ttgir:
             self._reset()
         name = module.get_entry_func_name()
-        if self._skips(module) or self._failure:
-            lowered = self._stages[self._later[0]](module, metadata)
-            if self._failure:
-                self._give_up(name, self._failure, metadata)
-            else:
-                _record(metadata, "off")
-            return lowered
+        if self._skips(module):
+            Record("off").publish(metadata, self._settings.strict)
+            return self._stages[self._later[0]](module, metadata)
 
-        early, failures = dataclasses.replace(self._target), []
-        applied, warnings = list(self._repair.applied), list(self._repair.warnings)
-        for repair in self._repairs(early, applied, warnings):
+        failures = [self._failure] if self._failure else []
+        for repair in [] if failures else self._repairs():
+            repaired = None
             try:
                 repaired = repair.before_lowering(module)
-            except Exception as error:
-                failures.append(error)
-                continue
-            if repaired is module and not applied:
-                lowered = self._stages[self._later[0]](module, metadata)
-                self._report(name, repair, metadata, "not needed", [], failures)
-                return lowered
-            try:
-                lowered = _transaction(functools.partial(self._run_ahead, repaired), metadata)
+                needed = repaired is not module or bool(repair.applied)
+                if needed:
+                    lowered = _transaction(functools.partial(self._run_ahead, repaired), metadata)
             except Exception as error:
                 failures.append(error)
                 if repaired is module:
-                    break
+                    break  # The host has destroyed what another profile would start from.
                 continue
-            self._report(name, repair, metadata, *self._audit(), failures)
+            if not needed:
+                lowered = self._stages[self._later[0]](module, metadata)
+            audit = self._audit() if needed else self_check.NOT_NEEDED
+            Record.of_repair(name, repair, audit, failures).publish(metadata, self._settings.strict)
             return lowered
 
         # A kernel that stock cannot compile either raises the host's own error here, with no warning.
         lowered = self._run_ahead(self._stock(module, metadata), metadata)
-        self._give_up(name, failures[0], metadata)
+        Record.of_failure(name, failures[0]).publish(metadata, self._settings.strict, failures[0])
         return lowered
 
-    def _repairs(self, target: Target, applied: list[str], warnings: list[str]) -> list[Repair]:
-        """The profile's own repair, then the portable one, which needs the same work before lowering."""
-        if target.profile != "hcu":
+    def _repairs(self) -> list[Repair]:
+        """The profile's own repair, then the portable one, which does the same up to this stage."""
+        if self._target.profile != "hcu":
             return [self._repair]
-        portable = Repair(dataclasses.replace(target, profile="portable"))
-        portable.applied += applied
-        portable.warnings += warnings
+        portable = Repair(dataclasses.replace(self._target, profile="portable"))
+        portable.applied += self._repair.applied
+        portable.warnings += self._repair.warnings
         return [self._repair, portable]
 
     def _stock(self, ttgir: Any, metadata: Metadata) -> Any:
+        if self._failure:
+            return ttgir
         if self._stock_ttir is not None:
             return self._stages["ttgir"](self._stock_ttir, metadata)
         return ttgir if self._stock_ttgir is None else self._stock_ttgir
@@ -163,31 +159,9 @@ class _Compilation:
         expected, output = self._ahead.get(name, (None, None))
         return output if source is expected else self._stages[name](source, metadata)
 
-    def _audit(self) -> tuple[str, list[str]]:
+    def _audit(self) -> self_check.Audit:
         _, llir = self._ahead.get("llir", (None, None))
         return self_check.audit(llir, self._stock_ttir, self._target)
-
-    def _report(
-        self,
-        name: str,
-        repair: Repair,
-        metadata: Metadata,
-        audit: str,
-        faults: list[str],
-        failures: list[Exception],
-    ) -> None:
-        problems = [*repair.warnings, *faults]
-        warnings = [f"kernel {name} is not fully repaired: {' '.join(problems)}"] if problems else []
-        fallback = _notify.summary(failures[0]) if failures else None
-        _record(metadata, repair.target.profile, repair.applied, audit, warnings, fallback)
-        for message in warnings:
-            _notify.complain(message, self._settings.strict)
-
-    def _give_up(self, name: str, error: Exception, metadata: Metadata) -> None:
-        cause = _notify.summary(error)
-        message = f"kernel {name} cannot be repaired, and as stock it may hang or give wrong values: {cause}"
-        _record(metadata, "off", warnings=[message], fallback=cause)
-        _notify.complain(message, self._settings.strict, error)
 
 
 def _transaction(step: Callable[[Metadata], Any], metadata: Metadata) -> Any:
@@ -199,21 +173,3 @@ def _transaction(step: Callable[[Metadata], Any], metadata: Metadata) -> Any:
         metadata.clear()
         metadata.update(before)
         raise
-
-
-def _record(
-    metadata: Metadata,
-    profile: str,
-    repairs: list[str] | None = None,
-    audit: str = "not needed",
-    warnings: list[str] | None = None,
-    fallback: str | None = None,
-) -> None:
-    metadata["hcu_fix"] = {
-        "version": __version__,
-        "profile": profile,
-        "repairs": list(dict.fromkeys(repairs or ())),
-        "audit": audit,
-        "warnings": warnings or [],
-        "fallback": fallback,
-    }

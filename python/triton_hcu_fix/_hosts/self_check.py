@@ -1,10 +1,17 @@
 """Audits the LLVM IR of a kernel that was repaired."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._repair import Target
 
 
-def audit(llir: object, ttir: Any, target: Target) -> tuple[str, list[str]]:
-    """The audit's state for the kernel's metadata, and a sentence for each fault that is left."""
-    return "unaudited", []
+class Audit(NamedTuple):
+    state: str
+    faults: tuple[str, ...] = ()
+
+
+NOT_NEEDED = Audit("not needed")
+
+
+def audit(llir: object, ttir: Any, target: Target) -> Audit:
+    return Audit("unaudited")
