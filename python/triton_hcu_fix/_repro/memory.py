@@ -1,0 +1,56 @@
+"""Gives each launch of a case its own copy of the arguments, placed as a device's allocator would."""
+
+import ctypes
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ..sim._arguments import allocation
+
+Array = np.ndarray[Any, Any]
+_ALIGNMENT = 256
+
+
+def mapped(arguments: Mapping[str, Any], function: Callable[[Array], Any]) -> dict[str, Any]:
+    """The arguments with `function` applied to each array, and NumPy's scalars made Python's."""
+
+    def convert(value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            return function(value)
+        if type(value) is tuple:
+            return tuple(map(convert, value))
+        return value.item() if isinstance(value, np.generic) else value
+
+    return {name: convert(value) for name, value in arguments.items()}
+
+
+def locate(array: Array) -> tuple[Array, int]:
+    """The bytes of the allocation that `array` is a view of, and the offset of its first element."""
+    start, size = allocation(array)
+    whole = np.frombuffer(memoryview((ctypes.c_uint8 * size).from_address(start)), np.uint8)
+    return whole, array.ctypes.data - start
+
+
+def copied(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Views of one allocation stay views of one allocation, at the same offsets."""
+    copies: dict[int, Array] = {}
+
+    def copy(array: Array) -> Array:
+        if array.size == 0:
+            return array
+        whole, offset = locate(array)
+        if whole.ctypes.data not in copies:
+            copies[whole.ctypes.data] = _aligned_copy(whole)
+        return np.ndarray(array.shape, array.dtype, copies[whole.ctypes.data], offset, array.strides)
+
+    return mapped(arguments, copy)
+
+
+def _aligned_copy(source: Array) -> Array:
+    padded = bytearray(source.size + _ALIGNMENT)
+    skip = -np.frombuffer(padded, np.uint8).ctypes.data % _ALIGNMENT
+    # Through a memoryview, so that the padding does not count as part of the allocation.
+    copy = np.frombuffer(memoryview(padded)[skip : skip + source.size], np.uint8)
+    copy[:] = source
+    return copy

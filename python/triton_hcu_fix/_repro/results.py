@@ -1,0 +1,60 @@
+"""What the child processes report."""
+
+from dataclasses import dataclass, field
+
+#: A run's outcome is the first of these that any of its launches gave.
+OUTCOMES = ("compile-error", "unsupported", "fault", "deadlock", "wrong", "timeout", "ok")
+
+
+@dataclass(frozen=True)
+class Machine:
+    """Where the cases run."""
+
+    #: "sim" or "device".
+    kind: str
+    #: Sentences that say so, for the head of the output.
+    description: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One launch of a case, or the compile that failed before any."""
+
+    outcome: str
+    #: Which launch this was, such as "seed 0, round robin".
+    label: str = ""
+    #: What went wrong.
+    explanation: tuple[str, ...] = ()
+    #: The case's own summary of its values.
+    values: str = ""
+    instructions: int = 0
+
+
+@dataclass
+class Run:
+    """One build of a case, stock or repaired, and all of its launches."""
+
+    attempts: list[Attempt] = field(default_factory=list)
+    repairs: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def worst(self) -> Attempt:
+        return min(self.attempts, key=lambda attempt: OUTCOMES.index(attempt.outcome))
+
+    @property
+    def outcome(self) -> str:
+        return self.worst.outcome
+
+    @property
+    def hits(self) -> int:
+        """How many launches had the run's outcome."""
+        outcome = self.outcome
+        return sum(attempt.outcome == outcome for attempt in self.attempts)
+
+
+@dataclass
+class Result:
+    name: str
+    fixed: Run
+    stock: Run | None = None

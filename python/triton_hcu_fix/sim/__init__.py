@@ -1,0 +1,26 @@
+"""Runs Triton kernels on the CPU as the GPU would: their real assembly, all workgroups at once.
+
+    with sim.device("gfx90a", seed=0):
+        kernel[grid](x, out)  # CPU torch tensors or NumPy arrays
+
+A pass here is evidence, not proof. docs/executor.md is the manual.
+"""
+
+from ._device import Device, device
+from ._errors import DeadlockError, FaultError, LaunchError, StepLimitError, UnsupportedError
+from ._records import Counters, Lanes, Launch, Place, Wave
+
+__all__ = [
+    "Counters",
+    "DeadlockError",
+    "Device",
+    "FaultError",
+    "Lanes",
+    "Launch",
+    "LaunchError",
+    "Place",
+    "StepLimitError",
+    "UnsupportedError",
+    "Wave",
+    "device",
+]

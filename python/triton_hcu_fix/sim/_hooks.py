@@ -1,0 +1,111 @@
+"""Puts the executor's driver in place, with the few things that Triton leaves no driver a way to do.
+
+All of it is process-wide, as Triton's driver is, and lasts until the last open device closes.
+"""
+
+import contextlib
+import contextvars
+import functools
+import sys
+import threading
+import weakref
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from triton.compiler.compiler import CompiledKernel, make_backend
+from triton.runtime import driver
+from triton.runtime.autotuner import Autotuner
+from triton.runtime.jit import JITFunction
+
+from . import _driver
+from ._arguments import adapt
+from ._device import Device
+from ._patches import patched
+
+_lock = threading.RLock()
+_installed = contextlib.ExitStack()
+#: The configurations chosen on the executor, by autotuner and chip.
+_tuned: "weakref.WeakKeyDictionary[Any, dict[str, dict[Any, Any]]]" = weakref.WeakKeyDictionary()
+#: Whether Triton, and not the user's program, is running.
+launching = contextvars.ContextVar("launching", default=False)
+
+
+@contextlib.contextmanager
+def active(device: Device) -> Iterator[None]:
+    entry = (device, threading.get_ident())
+    with _lock:
+        if not _driver.opened:
+            _install(device.target)
+        _driver.opened.append(entry)
+    try:
+        yield
+    finally:
+        with _lock:
+            # The last one, since a device may be entered again inside another.
+            del _driver.opened[max(i for i, other in enumerate(_driver.opened) if other == entry)]
+            if not _driver.opened:
+                _installed.close()
+
+
+def _install(target: Any) -> None:
+    replacements: list[tuple[Any, dict[str, object]]] = [
+        # Not `set_active`: reading the old one back would start a real driver, or fail for want of one.
+        (driver, {"_active": _driver.Driver(displaced=driver._active)}),
+        (JITFunction, {"run": _taking_arrays(JITFunction.run)}),
+        (Autotuner, {"run": _taking_arrays(_tuning_apart(Autotuner.run))}),
+        (CompiledKernel, {"_init_handles": _loading_assembly(CompiledKernel._init_handles)}),
+    ]
+    backend: Any
+    for backend in type(make_backend(target)).__mro__:
+        if "is_within_2gb" in vars(backend):
+            replacements.append((backend, {"is_within_2gb": _without_torch(backend.is_within_2gb)}))
+    for owner, values in replacements:
+        _installed.enter_context(patched(owner, **values))
+
+
+def _taking_arrays(run: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(run)
+    def wrapper(kernel: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        token = launching.set(True)
+        try:
+            return run(kernel, *map(adapt, arguments), **{k: adapt(v) for k, v in keywords.items()})
+        finally:
+            launching.reset(token)
+
+    return wrapper
+
+
+def _tuning_apart(run: Callable[..., Any]) -> Callable[..., Any]:
+    """What is best on the executor must never reach a real device, through memory or the disk cache."""
+
+    @functools.wraps(run)
+    def wrapper(tuner: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        cache = _tuned.setdefault(tuner, {}).setdefault(_driver.current().arch, {})
+        if tuner.cache is not cache:
+            with _lock:
+                own = {"cache": cache, "cache_results": False, "do_bench": _driver.count_instructions}
+                _installed.enter_context(patched(tuner, **own))
+        return run(tuner, *arguments, **keywords)
+
+    return wrapper
+
+
+def _loading_assembly(initialise: Callable[[Any], None]) -> Callable[[Any], None]:
+    @functools.wraps(initialise)
+    def wrapper(kernel: Any) -> None:
+        initialise(kernel)
+        if isinstance(kernel._run, _driver.Launcher):
+            kernel._run.load(kernel)
+
+    return wrapper
+
+
+def _without_torch(is_within_2gb: Callable[[Any], bool]) -> Any:
+    """The backend's own test imports torch, which is optional here and takes seconds."""
+
+    def wrapper(argument: Any) -> bool:
+        if sys.modules.get("torch"):
+            return is_within_2gb(argument)
+        return hasattr(argument, "ptr_range") and bool(argument.ptr_range() < 2**31)
+
+    return staticmethod(wrapper)
