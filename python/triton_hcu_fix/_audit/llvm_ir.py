@@ -1,0 +1,86 @@
+"""Reads LLVM IR, including that of LLVMs a little newer than ours and of the vendors' forks."""
+
+import re
+
+from .. import _analysis
+from .finding import UnreadableIR
+
+#: The most that is read of one file. LLVM needs about ten times as much memory to hold it.
+MAX_BYTES = 64 << 20
+
+# What our parser may reject is rewritten only where no rule looks: the values of floating-point
+# constants, attributes other than the few below, and a vendor's name for "this is a kernel".
+# No line is added or removed, so the parser's messages still point into the user's file.
+_FLOAT = re.compile(
+    rb" (?:f0x[0-9A-Fa-f]+|[-+](?:inf|qnan|s?nan\(0x[0-9A-Fa-f]+\))|[-+]?\d+\.\d+(?:e[-+]\d+)?)(?=[\s,)>\]])"
+)
+_ATTRIBUTE_GROUP = re.compile(rb"\n(attributes #\d+ = \{)(.*)\}")
+_KEPT_ATTRIBUTE = re.compile(rb'"[^"]*"(?:="[^"]*")?|memory\(none\)')
+_VENDOR_KERNEL = re.compile(rb"\n(define [a-z_ ]*?)\b(?!amdgpu_|ptx_)\w+_kernel ")
+
+_DEFINITION_ATTRIBUTES = re.compile(rb"\ndefine [^\n]*\) [a-z_ ]*(#\d+) ")
+_WAVE32 = re.compile(rb'target triple = "amdgpu1\d|\+wavefrontsize32')
+
+
+class Module:
+    def __init__(self, summary: _analysis.Summary, vendor: str) -> None:
+        self.functions = summary.functions
+        self.trace = summary.trace
+        #: "amd" (HCU too), "nvidia", "ppu", "metax" or "unknown".
+        self.vendor = vendor
+
+
+def _vendor(text: bytes) -> str:
+    # Declarations stand near the end.
+    if text.rfind(b"@llvm.amdgcn.") >= 0:
+        return "amd"
+    if text.rfind(b"@llvm.nvvm.") >= 0:
+        return "ppu" if re.search(rb"ppu\.(?:ld|st|mov|atom)\.", text) else "nvidia"
+    for marker, vendor in ((b"amdgpu_kernel", "amd"), (b"@llvm.mxc.", "metax"), (b"ppu.ld.", "ppu")):
+        if marker in text:
+            return vendor
+    return "nvidia" if b"ptx_kernel" in text else "unknown"
+
+
+def _wave_size(text: bytes, vendor: str) -> int:
+    if vendor == "amd":
+        return 32 if _WAVE32.search(text, 0, 1024) or b"+wavefrontsize32" in text else 64
+    return 64 if vendor == "metax" else 32
+
+
+def _normalise(text: bytes) -> bytes:
+    def plain_group(group: re.Match[bytes]) -> bytes:
+        return b"\n%s nounwind %s }" % (group[1], b" ".join(_KEPT_ATTRIBUTE.findall(group[2])))
+
+    text = _ATTRIBUTE_GROUP.sub(plain_group, _FLOAT.sub(b" 0.0", text))
+    return _VENDOR_KERNEL.sub(rb"\n\1spir_kernel ", text)
+
+
+def _parse(text: bytes, wave_size: int) -> _analysis.Summary:
+    try:
+        return _analysis.summarize(text, wave_size)
+    except ValueError:
+        pass
+    try:
+        return _analysis.summarize(_normalise(text), wave_size)
+    except ValueError as error:
+        line = re.match(r"line (\d+):", str(error))
+        at_end = line and int(line[1]) > text.rstrip().count(b"\n")
+        if at_end or re.search(r"undefined (?:metadata|value '@)", str(error)):
+            raise UnreadableIR(f"it is cut short ({error})") from None
+        raise UnreadableIR(f"LLVM 22 cannot parse it ({error})") from None
+
+
+def read(llir: str | bytes) -> Module:
+    text = llir.encode("utf-8", "surrogateescape") if isinstance(llir, str) else llir
+    if len(text) > MAX_BYTES:
+        raise UnreadableIR(f"it is larger than the limit of {MAX_BYTES >> 20} MiB")
+    vendor = _vendor(text)
+    module = Module(_parse(text, _wave_size(text, vendor)), vendor)
+    if not module.functions:
+        raise UnreadableIR("it defines no function: is it cut short?")
+    # LLVM lets this pass, and it is all that shows of a cut in a file with no line information.
+    group = _DEFINITION_ATTRIBUTES.search(text)
+    if group and text.rfind(b"attributes %s " % group[1]) < 0:
+        raise UnreadableIR(f"it is cut short (attributes {group[1].decode()} are missing)")
+    return module

@@ -1,0 +1,45 @@
+"""Applies every rule to a module of LLVM IR."""
+
+from .._analysis import Kind
+from .control_flow import ControlFlow
+from .finding import Fault, Finding, to_findings
+from .llvm_ir import Module
+from .releases import uncovered_releases
+from .ttir import Source
+from .volatile import Read, lost_volatiles
+
+
+def _reached_from(module: Module, kernel: int) -> list[int]:
+    reached = [kernel]
+    if len(module.functions) > 1:
+        for index in reached:
+            callees = {
+                effect.callee for effect in module.functions[index].effects if effect.kind is Kind.CALL
+            }
+            reached += sorted(callees.difference(reached))
+    return reached
+
+
+def _lost_volatiles(module: Module, source: Source) -> list[Fault]:
+    reads = [
+        Read(module.trace(effect.trace), effect.is_fresh)
+        for function in module.functions
+        for effect in function.effects
+        if effect.kind is Kind.LOAD
+    ]
+    branches = [module.trace(block.trace) for function in module.functions for block in function.blocks]
+    return list(lost_volatiles(source, reads, branches))
+
+
+def apply(module: Module, ttir: str | None, artifact: str, vendor: str, repaired: bool) -> list[Finding]:
+    source = Source(ttir) if ttir else None
+    kernels = [index for index, function in enumerate(module.functions) if function.is_kernel] or [0]
+    findings = []
+    for kernel in kernels:
+        faults = list(uncovered_releases(module, kernel))
+        for index in _reached_from(module, kernel):
+            faults += ControlFlow(module, module.functions[index], source, vendor).faults()
+        if source and source.has_volatile and kernel == kernels[0]:
+            faults += _lost_volatiles(module, source)
+        findings += to_findings(faults, module.functions[kernel].name, artifact, vendor, repaired)
+    return findings
