@@ -7,7 +7,7 @@ from .._errors import RepairError
 from . import bridge, triage
 from .target import PROFILES, Target
 
-__all__ = ["PIPELINES", "PROFILES", "Repair", "Target"]
+__all__ = ["PROFILES", "Repair", "Target"]
 
 _ORDERING = ("share-racing-loads", "order-atomics")
 _ALL = (
@@ -20,7 +20,7 @@ _ALL = (
 )
 
 #: The passes that each profile runs on TTGIR. `hcu` and `portable` differ in what the passes may emit.
-PIPELINES: dict[str, tuple[str, ...]] = {
+_PIPELINES: dict[str, tuple[str, ...]] = {
     "hcu": _ALL,
     "portable": _ALL,
     "ppu": ("keep-atomic-polls", *_ORDERING),
@@ -41,12 +41,13 @@ class Repair:
         self.applied: list[str] = []
         #: What was knowingly left unrepaired, a sentence each.
         self.warnings: list[str] = []
-        self._passes = PIPELINES[target.profile]
+        self.ttgir_passes = _PIPELINES[target.profile]
+        self.ttir_passes = ("guard-volatile",) if "restore-volatile" in self.ttgir_passes else ()
 
     def before_ttgir(self, module: Any) -> Any:
         """Takes TTIR on its way into the `ttgir` stage. Not for Gluon."""
-        if "restore-volatile" in self._passes and triage.look(module).racing_loads:
-            return self.run(module, ["guard-volatile"])
+        if self.ttir_passes and triage.look(module).racing_loads:
+            return self.run(module, self.ttir_passes)
         return module
 
     def after_ttgir(self, module: Any) -> Any:
@@ -55,7 +56,9 @@ class Repair:
 
     def before_lowering(self, module: Any) -> Any:
         """Takes TTGIR on its way into the next stage, whether it was just made or read from a file."""
-        return self.run(module, self._passes) if self._passes and triage.look(module).anything else module
+        if self.ttgir_passes and triage.look(module).anything:
+            return self.run(module, self.ttgir_passes)
+        return module
 
     def run(self, module: Any, passes: Sequence[str]) -> Any:
         from .. import _passes
