@@ -15,7 +15,9 @@ from . import release
 class Adapter:
     """Any backend that has no class below. It is left alone unless the user gives it a profile."""
 
-    title = "a backend with no adapter"
+    title = "no adapter"
+    #: The arguments of each `GPUTarget` that is worth trying when there is no device to ask.
+    offline_targets: tuple[tuple[str, str | int, int], ...] = ()
 
     def default_profile(self, arch: str) -> str:
         return "off"
@@ -31,10 +33,12 @@ class _Upstream(Adapter):
 
 class Nvidia(_Upstream):
     title = "NVIDIA"
+    offline_targets = (("cuda", 80, 32),)
 
 
 class Amd(_Upstream):
     title = "AMD"
+    offline_targets = (("hip", "gfx90a", 64),)
 
     def default_profile(self, arch: str) -> str:
         return "hcu" if arch.startswith("gfx9") else "portable"
@@ -42,6 +46,7 @@ class Amd(_Upstream):
 
 class Hcu(Adapter):
     title = "Hygon HCU"
+    offline_targets = (("hip", "gfx90a", 64), ("hip", "gfx936", 64))
 
     def default_profile(self, arch: str) -> str:
         return "hcu"
@@ -49,6 +54,7 @@ class Hcu(Adapter):
 
 class Metax(Adapter):
     title = "MetaX"
+    offline_targets = (("maca", 80, 64),)
 
     def default_profile(self, arch: str) -> str:
         return "portable"
@@ -56,12 +62,14 @@ class Metax(Adapter):
 
 class Ppu(Adapter):
     title = "T-Head PPU"
+    offline_targets = (("ppu", 80, 32), ("cuda", 80, 32))
 
     def default_profile(self, arch: str) -> str:
         return "ppu"
 
 
-ADAPTERS = {"amd": Amd(), "nvidia": Nvidia(), "hcu": Hcu(), "metax": Metax(), "ppu": Ppu()}
+#: Where a Triton has several, the first is the one that its user most likely needs repaired.
+ADAPTERS = {"hcu": Hcu(), "metax": Metax(), "ppu": Ppu(), "amd": Amd(), "nvidia": Nvidia()}
 
 
 @dataclass(frozen=True)

@@ -50,8 +50,6 @@ def code_digest() -> str:
 @functools.cache
 def passes_failure() -> str | None:
     """Why the native passes cannot be loaded, if so. Stock binaries must then stay under stock's key."""
-    if not list(_PACKAGE.glob("_passes.*so")):  # TEMPORARY
-        return None
     try:
         importlib.import_module(f"{_PACKAGE.name}._passes")
     except Exception as error:

@@ -11,7 +11,28 @@ class Audit(NamedTuple):
 
 
 NOT_NEEDED = Audit("not needed")
+_UNAUDITED = Audit("unaudited")
 
 
 def audit(llir: object, ttir: Any, target: Target) -> Audit:
-    return Audit("unaudited")
+    """`ttir` is the stock module of a kernel with volatile loads, and None for any other."""
+    if not isinstance(llir, str):
+        return _UNAUDITED
+    from .._audit import audit_ir
+
+    try:
+        findings = audit_ir(
+            llir,
+            ttir=None if ttir is None else str(ttir),
+            promotes_acquire_polls=target.profile == "ppu",
+            repaired=True,
+        )
+    except Exception:
+        # Mostly IR from a newer or a vendor's LLVM. Whatever it is, it is no fault of the kernel.
+        return _UNAUDITED
+    faults = tuple(
+        f"{each.rule}{f' at {each.file}:{each.line}' if each.file else ''}: {each.message}"
+        for each in findings
+        if each.level == "error"
+    )
+    return Audit("failed" if faults else "passed", faults)
