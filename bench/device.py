@@ -1,0 +1,80 @@
+"""Times a grid barrier and a contended lock on the accelerator, if there is one."""
+
+import statistics
+
+from . import tables
+from .builds import REPAIRED, STOCK
+from .counts import PROGRAMS, launch
+
+ROUNDS = 500
+LAUNCHES = 21
+#: The WAY and the warps of each row. The workaround is reported to work at one warp.
+_ROWS = {
+    "grid barrier, acquire poll": ("acquire", 4),
+    "grid barrier, acq_rel poll": ("acq_rel", 4),
+    "grid barrier, relaxed poll": ("relaxed", 4),
+    "grid barrier, read then loop": ("read, then loop", 4),
+    "grid barrier, volatile load": ("volatile load", 4),
+    "grid barrier, vector workaround at 1 warp": ("vector workaround", 1),
+    "contended lock": (None, 4),
+}
+#: Stock builds of the other rows would hang a card that needs the repair.
+_SAFE_ON_STOCK = ["grid barrier, acq_rel poll", "grid barrier, vector workaround at 1 warp"]
+
+
+def describe():
+    """The accelerator's name and how many processors it has, or None."""
+    import torch
+
+    if not torch.cuda.is_available():
+        return None
+    properties = torch.cuda.get_device_properties(0)
+    return properties.name, properties.multi_processor_count
+
+
+def microseconds(rows):
+    return {row: statistics.median(_one_round(*_ROWS[row]) for _ in range(LAUNCHES)) for row in rows}
+
+
+def _one_round(way, num_warps):
+    """The difference between a long launch and a short one, which leaves out the launch itself."""
+    return (_launch(way, num_warps, 5 * ROUNDS) - _launch(way, num_warps, ROUNDS)) / (4 * ROUNDS)
+
+
+def _launch(way, num_warps, rounds):
+    import torch
+
+    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+    start.record()
+    is_right = launch(
+        way, lambda size: torch.zeros(size, dtype=torch.int32, device="cuda"), rounds, num_warps
+    )
+    end.record()
+    end.synchronize()
+    assert is_right(), f"wrong values from {way or 'the lock'}"
+    return 1e3 * start.elapsed_time(end)
+
+
+def report():
+    name, processors = STOCK.run(describe) or (None, 0)
+    if processors < PROGRAMS:
+        reason = (
+            f"{name} may not hold {PROGRAMS} workgroups at once" if name else "torch finds no accelerator"
+        )
+        print(f"\nNo device times: {reason}.")
+        return
+    # NVIDIA needs no repair, so it shows what the PPU profile costs.
+    nvidia = "NVIDIA" in name
+    env = {"TRITON_HCU_FIX_PROFILE": "nvidia=ppu"} if nvidia else {}
+    stock = STOCK.run(microseconds, list(_ROWS) if nvidia else _SAFE_ON_STOCK, timeout=120)
+    repaired = REPAIRED.run(microseconds, list(_ROWS), env=env, timeout=120)
+    tables.show(
+        f"Microseconds a round on {name} ({PROGRAMS} workgroups, median of {LAUNCHES})",
+        ["Kernel", "Stock", "With the ppu profile" if nvidia else "Repaired", "Ratio"],
+        [
+            [row, f"{stock[row]:.2f}", f"{time:.2f}", f"{time / stock[row]:.2f}"]
+            if row in stock
+            else [row, "not run: may hang", f"{time:.2f}", ""]
+            for row, time in repaired.items()
+        ],
+    )

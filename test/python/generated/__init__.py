@@ -1,0 +1,1 @@
+"""Random synchronising kernels with known results. `python -m generated` runs a long campaign."""

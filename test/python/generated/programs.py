@@ -1,0 +1,117 @@
+"""The Hypothesis strategy: idioms, inside branches, loops and functions, and how to compile them."""
+
+import dataclasses
+import hashlib
+
+from hypothesis import strategies as st
+
+from .cells import INT32
+from .idioms import ALONE, TOGETHER, grid_barrier, mutex
+from .waits import atomic
+from .writer import Place, Writer
+
+MAX_DEPTH = 3
+
+
+@dataclasses.dataclass(frozen=True)
+class Program:
+    #: A case file, as `triton-hcu-fix repro` takes them. Its docstring says how to compile it.
+    source: str
+    #: The choices that made it, such as "type: int64".
+    features: frozenset
+
+    @property
+    def name(self):
+        return "generated_" + hashlib.sha256(self.source.encode()).hexdigest()[:12]
+
+    def __repr__(self):
+        return f"\n{self.source}"
+
+
+@st.composite
+def programs(draw):
+    num_warps = draw(st.sampled_from([1, 2, 4, 8, 16]))
+    w = Writer(draw, draw(st.integers(2, 4)), draw(st.sampled_from([64, 128, 32])) * num_warps)
+    w.features.add(f"warps: {num_warps}")
+    arch, profile = w.feature("arch", "gfx90a", "gfx942"), w.feature("profile", "hcu", "hcu", "portable")
+    buffer_ops = w.feature("buffer ops", True, True, True, False)
+    _Body(w).sequence(Place(range(len(w.totals))), leave=lambda: (w.store_total(), w.write("return")))
+    w.store_total()
+    summary = f"Generated for {arch}, the {profile} profile and buffer ops {'on' if buffer_ops else 'off'}."
+    return Program(w.case(summary, num_warps), frozenset(w.features))
+
+
+class _Body:
+    def __init__(self, w):
+        self.w = w
+        #: Idioms still to be written. Compiling is what a campaign costs, so kernels stay small.
+        self.budget = w.pick(1, 1, 2, 2, 3)
+
+    def sequence(self, at, leave=None):
+        """At least one step. `leave` writes a return, where Triton allows one."""
+        while True:
+            if leave and at.size > 2 and self.w.feature("early return", False, False, False, True):
+                with self.w.suite(f"if pid == {at.group[-1]}"):
+                    leave()
+                at = dataclasses.replace(at, group=at.group[:-1])
+            self.step(at)
+            if self.budget <= 0 or (at.depth > 0 and self.w.pick(True, False)):
+                return
+
+    def step(self, at):
+        if at.depth < MAX_DEPTH and self.w.pick(False, False, True):
+            self.w.feature("inside", self.branch, self.loop, *[self.call] * (not at.pipelined))(at)
+            return
+        self.budget -= 1
+        idioms = ALONE if at.exclusive else (*TOGETHER, *ALONE, grid_barrier, mutex)
+        self.w.feature("idiom", *idioms)(self.w, at, self.nest)
+
+    def nest(self, at):
+        if self.budget > 0 and self.w.pick(False, True):
+            self.step(at)
+
+    def branch(self, at):
+        group = at.group
+        condition, taken, others = self.w.pick(
+            ("two > 0", group, group[:0]),
+            (f"pid != {group[0]}", group[1:], group[:1]),
+            (f"{at.rank} % 2 == 0", group[::2], group[1::2]),
+        )
+        with self.w.suite(f"if {condition}"):
+            if taken:
+                self.sequence(at.inner(group=taken))
+        if others and (self.budget > 0 or not taken):
+            with self.w.suite("else"):
+                self.sequence(at.inner(group=others))
+
+    def loop(self, at):
+        """Two trips, counted in one of several ways."""
+        w, index = self.w, self.w.name("i")
+        counter = w.feature("counted by", "range", "while", "pipelined range", "reduction", "atomic")
+        pipelined = at.pipelined or counter == "pipelined range"
+        inside = at.inner(visits=2 * at.visits, visit=at.row(index, 2), pipelined=pipelined)
+        if counter.endswith("range"):
+            trips = (
+                "tl.range(two, num_stages=3)"
+                if counter == "pipelined range"
+                else f"range({w.pick('two', 2)})"
+            )
+            with w.suite(f"for {index} in {trips}"):
+                self.sequence(inside)
+            return
+        if counter == "atomic":
+            rows = at.visits * at.size
+            pointer = f"{w.cells('trips', INT32, [0] * rows, [3] * rows)} + {at.row()}"
+            first = following = atomic(w, "add", pointer, "1", scopes=("gpu", "cta"))
+        elif counter == "reduction":
+            first, following = "tl.min(lane * two)", f"tl.min(lane * two + {index} + 1)"
+        else:
+            first, following = "0", f"{index} + 1"
+        w.write(f"{index} = {first}")
+        with w.suite(f"while {index} < two"):
+            self.sequence(inside)
+            w.write(f"{index} = {following}")
+
+    def call(self, at):
+        with self.w.function(at, noinline=self.w.feature("noinline", True, False)):
+            self.sequence(at.inner(), leave=lambda: self.w.write("return acc"))
