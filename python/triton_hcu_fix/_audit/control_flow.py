@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from .._analysis import Block, Effect, Function, Kind, Loop
 from . import faults
 from .finding import ACQUIRE_POLL, DIVERGENT_BARRIER, Fault, Trace, users_places
-from .graph import Edge, of_function
+from .graph import Edge, of_function, reverse
 from .llvm_ir import Module
 from .ttir import Source
 
@@ -55,10 +55,7 @@ class ControlFlow:
     def _splitting_edges(self, loop: Loop) -> list[Edge]:
         """The edges by which a branch on the thread id sends lanes to different entries of `loop`."""
         successors = [block.successors for block in self._blocks]
-        predecessors: list[list[int]] = [[] for _ in successors]
-        for block, targets in enumerate(successors):
-            for target in targets:
-                predecessors[target].append(block)
+        predecessors = reverse(successors)
         entries = loop.entries
         leads_to: list[set[int]] = [set() for _ in successors]
         for entry in entries:
@@ -76,6 +73,17 @@ class ControlFlow:
             for target in targets
         ]
 
+    def _splitting_exits(self, outer: Loop) -> list[Edge]:
+        """The same fault seen from inside: some lanes leave an inner loop while the rest go round."""
+        edges = []
+        for blocks in (set(loop.blocks) for loop in self._function.loops):
+            if blocks < set(outer.blocks):
+                for block in blocks:
+                    targets = self._blocks[block].successors
+                    if self._blocks[block].is_divergent and not blocks.issuperset(targets):
+                        edges += [(block, target) for target in targets]
+        return edges
+
     def _irreducible(self, loop: Loop) -> Iterator[Fault]:
         effects = self._effects_in(loop)
         kinds = {effect.kind for effect in effects}
@@ -86,6 +94,7 @@ class ControlFlow:
         # If every lane takes the same way in, the loop is only untidy.
         if shared and (edges := self._splitting_edges(loop)):
             self._explained.update(loop.blocks, (block for block, _ in edges))
+            edges += self._splitting_exits(loop)
             trace = self._trace(loop.trace, *(effect.trace for effect in effects))
             yield self._drawn(faults.irreducible_loop(trace, shared), loop.blocks, edges)
 

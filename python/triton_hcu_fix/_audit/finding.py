@@ -88,10 +88,14 @@ class Finding(NamedTuple):
         return f"{self.problem} {self.remedy}"
 
 
+def in_triton(file: str) -> bool:
+    return "/triton/language/" in file
+
+
 def users_places(trace: Trace) -> list[tuple[str, int]]:
     """The (file, line) of a trace, but for those inside Triton's own functions, such as `tl.max`."""
     places = [(file, line) for file, line, _ in trace if line]
-    return [place for place in places if "/triton/language/" not in place[0]] or places
+    return [place for place in places if not in_triton(place[0])] or places
 
 
 def _remedy(fault: Fault, vendor: str, repaired: bool) -> str:

@@ -9,6 +9,7 @@ from .llvm_ir import Module
 
 Edge = tuple[int, int]
 
+DIVERGENT = "<- divergent: by thread id"
 _MAX_BLOCKS = 60
 _WORDS = {
     Kind.BARRIER: "barrier",
@@ -57,7 +58,15 @@ def of_function(
     return Graph(nodes, focus, divergent)
 
 
-def _reach(start: Iterable[int], edges: Sequence[Sequence[int]]) -> set[int]:
+def reverse(successors: Sequence[Sequence[int]]) -> list[list[int]]:
+    predecessors: list[list[int]] = [[] for _ in successors]
+    for block, targets in enumerate(successors):
+        for target in targets:
+            predecessors[target].append(block)
+    return predecessors
+
+
+def reach(start: Iterable[int], edges: Sequence[Sequence[int]]) -> set[int]:
     reached, work = set(), list(start)
     while work:
         if (block := work.pop()) not in reached:
@@ -69,14 +78,11 @@ def _reach(start: Iterable[int], edges: Sequence[Sequence[int]]) -> set[int]:
 def _choose_blocks(graph: Graph) -> list[int]:
     """The blocks in focus, those between them and their neighbours, in reverse post-order."""
     successors = [node.successors for node in graph.nodes]
-    predecessors: list[list[int]] = [[] for _ in successors]
-    for block, targets in enumerate(successors):
-        for target in targets:
-            predecessors[target].append(block)
+    predecessors = reverse(successors)
     order: list[int] = []
     seen, stack = {0}, [(0, list(successors[0]))]
     while stack:
-        block, targets = stack[-1]
+        targets = stack[-1][1]
         if not targets:
             order.append(stack.pop()[0])
         elif (target := targets.pop()) not in seen:
@@ -86,7 +92,7 @@ def _choose_blocks(graph: Graph) -> list[int]:
 
     core = {*graph.focus, *(block for block, _ in graph.divergent)}
     rows = [row for row, block in enumerate(order) if block in core] or [0]
-    core |= _reach(core, successors) & _reach(core, predecessors) & set(order[rows[0] : rows[-1]])
+    core |= reach(core, successors) & reach(core, predecessors) & set(order[rows[0] : rows[-1]])
     shown = core.union(*(successors[block] + predecessors[block] for block in core))
     return [block for block in order if block in shown]
 
@@ -129,6 +135,8 @@ def draw(graph: Graph) -> list[str]:
         places = users_places(node.trace) if len(node.successors) > 1 else []
         line = f" (line {places[0][1]})" if places else ""
         targets = sorted(set(node.successors), key=lambda target: target == following)
+        if not any(target in names for target in targets):
+            targets = []
         for index, target in enumerate(targets):
             divergent = (block, target) in graph.divergent
             if target == following and len(targets) == 1:
@@ -136,8 +144,8 @@ def draw(graph: Graph) -> list[str]:
             if target in names and target != following:
                 jumps.append((len(rows), target, divergent))
             verb = "go to" if len(targets) == 1 else "or to" if index else "either to"
-            note = "  <- divergent: by thread id" if divergent and not index else ""
-            rows.append(f"     {verb} {names.get(target, 'the rest')}{'' if index else line}{note}")
+            note = f"  {DIVERGENT}" if divergent and not index else ""
+            rows.append(f"     {verb} {names.get(target, '...')}{'' if index else line}{note}")
     margin = _margin(len(rows), [(start, row_of[target], divergent) for start, target, divergent in jumps])
     lines = [f"{arrows} {row}" for arrows, row in zip(margin, rows, strict=True)]
     return lines + [f"({len(chosen) - len(blocks)} more blocks are left out)"] * (len(chosen) > len(blocks))

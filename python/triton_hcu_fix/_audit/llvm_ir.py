@@ -1,5 +1,6 @@
 """Reads LLVM IR, including that of LLVMs a little newer than ours and of the vendors' forks."""
 
+import contextlib
 import re
 
 from .. import _analysis
@@ -25,6 +26,7 @@ _WAVE32 = re.compile(rb'target triple = "amdgpu1\d|\+wavefrontsize32')
 class Module:
     def __init__(self, summary: _analysis.Summary, vendor: str) -> None:
         self.functions = summary.functions
+        self.kernels = [index for index, function in enumerate(self.functions) if function.is_kernel] or [0]
         self.trace = summary.trace
         #: "amd" (HCU too), "nvidia", "ppu", "metax" or "unknown".
         self.vendor = vendor
@@ -56,13 +58,21 @@ def _normalise(text: bytes) -> bytes:
     return _VENDOR_KERNEL.sub(rb"\n\1spir_kernel ", text)
 
 
+def _metadata_first(text: bytes) -> bytes:
+    """Parses in 60% of the time: each `!dbg` that refers forward needs a placeholder otherwise."""
+    code, metadata = text.find(b"\ndefine "), text.rfind(b"\n!llvm.dbg.cu ")
+    return b"".join((text[:code], text[metadata:], text[code:metadata])) if 0 < code < metadata else text
+
+
 def _parse(text: bytes, wave_size: int) -> _analysis.Summary:
+    with contextlib.suppress(ValueError):
+        return _analysis.summarize(_metadata_first(text), wave_size)
+    text = _normalise(text)
+    with contextlib.suppress(ValueError):
+        return _analysis.summarize(_metadata_first(text), wave_size)
     try:
+        # In the file's own order, for the line number.
         return _analysis.summarize(text, wave_size)
-    except ValueError:
-        pass
-    try:
-        return _analysis.summarize(_normalise(text), wave_size)
     except ValueError as error:
         line = re.match(r"line (\d+):", str(error))
         at_end = line and int(line[1]) > text.rstrip().count(b"\n")
@@ -71,10 +81,14 @@ def _parse(text: bytes, wave_size: int) -> _analysis.Summary:
         raise UnreadableIR(f"LLVM 22 cannot parse it ({error})") from None
 
 
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise UnreadableIR(f"it is larger than the limit of {MAX_BYTES >> 20} MiB")
+
+
 def read(llir: str | bytes) -> Module:
     text = llir.encode("utf-8", "surrogateescape") if isinstance(llir, str) else llir
-    if len(text) > MAX_BYTES:
-        raise UnreadableIR(f"it is larger than the limit of {MAX_BYTES >> 20} MiB")
+    check_size(len(text))
     vendor = _vendor(text)
     module = Module(_parse(text, _wave_size(text, vendor)), vendor)
     if not module.functions:

@@ -90,7 +90,8 @@ def uncovered_releases(module: Module, kernel: int) -> Iterator[Fault]:
     effects = [function.effects for function in module.functions]
     if not _synchronises([effect for each in effects for effect in each]):
         return
-    for writes in (Kind.STORE, Kind.ATOMIC):
+    kinds = {effect.kind for each in effects for effect in each if effect.in_other_waves}
+    for writes in (kind for kind in (Kind.STORE, Kind.ATOMIC) if kind in kinds):
         flow = _Flow(module, effects, writes)
         flow.run(kernel)
         for function, release, write in flow.uncovered:

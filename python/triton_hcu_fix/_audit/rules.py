@@ -33,13 +33,12 @@ def _lost_volatiles(module: Module, source: Source) -> list[Fault]:
 
 def apply(module: Module, ttir: str | None, artifact: str, vendor: str, repaired: bool) -> list[Finding]:
     source = Source(ttir) if ttir else None
-    kernels = [index for index, function in enumerate(module.functions) if function.is_kernel] or [0]
     findings = []
-    for kernel in kernels:
+    for kernel in module.kernels:
         faults = list(uncovered_releases(module, kernel))
         for index in _reached_from(module, kernel):
             faults += ControlFlow(module, module.functions[index], source, vendor).faults()
-        if source and source.has_volatile and kernel == kernels[0]:
+        if source and source.has_volatile and kernel == module.kernels[0]:
             faults += _lost_volatiles(module, source)
         findings += to_findings(faults, module.functions[kernel].name, artifact, vendor, repaired)
     return findings

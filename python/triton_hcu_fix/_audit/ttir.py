@@ -68,6 +68,8 @@ class Source:
         loops: list[tuple[int, set[tuple[int, int]]]] = []
         body_depth = None
         for line in self._text.split("\n"):
+            if not ("tt.load" in line or "scf." in line or "tt.func" in line or "  }" in line):
+                continue
             text = line.strip()
             depth = len(line) - len(line.lstrip())
             if text.startswith("tt.func"):

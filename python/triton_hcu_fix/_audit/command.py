@@ -1,0 +1,55 @@
+"""Runs a user's command, and collects the kernels that it compiles."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from .._errors import InputError
+from .files import Input, walk
+
+_RECORDER = f"{__package__}.recorder"
+
+
+def _environment(scratch: Path) -> dict[str, str]:
+    # For a Python that lacks this package. With no __init__.py, the copy loses to a real installation.
+    fallback = scratch.joinpath("path", *_RECORDER.split(".")).with_suffix(".py")
+    fallback.parent.mkdir(parents=True)
+    shutil.copyfile(Path(__file__).with_name("recorder.py"), fallback)
+    manager = os.environ.get("TRITON_CACHE_MANAGER")
+    if manager == f"{_RECORDER}:Recorder":
+        manager = os.environ.get("_TRITON_HCU_FIX_CACHE_MANAGER")
+    return {
+        **os.environ,
+        "PYTHONPATH": os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(scratch / "path")])),
+        "TRITON_CACHE_MANAGER": f"{_RECORDER}:Recorder",
+        "_TRITON_HCU_FIX_CACHE_MANAGER": manager or "triton.runtime.cache:FileCacheManager",
+        "_TRITON_HCU_FIX_RECORD": str(scratch),
+        "TRITON_STORE_BINARY_ONLY": "0",
+        # A hit in one of these would load binaries without asking Triton's cache.
+        "TORCHINDUCTOR_FX_GRAPH_CACHE": "0",
+        "TORCHINDUCTOR_FX_GRAPH_REMOTE_CACHE": "0",
+        "TORCHINDUCTOR_AUTOGRAD_CACHE": "0",
+    }
+
+
+def run(command: list[str], scratch: Path, keep_stdout_clean: bool) -> str | None:
+    """Records into `scratch`. Returns how the command failed, if it did."""
+    (scratch / "kernels").mkdir()
+    environment = _environment(scratch)
+    try:
+        status = subprocess.call(command, env=environment, stdout=sys.stderr if keep_stdout_clean else None)
+    except OSError as error:
+        raise InputError(f"cannot run {command[0]}: {error.strerror}") from None
+    if status < 0:
+        return f"the command was killed by signal {-status}"
+    return f"the command exited with status {status}" if status else None
+
+
+def recorded(scratch: Path) -> Iterator[Input]:
+    """Each copy, under the name that it has in the command's cache."""
+    for copy in walk(str(scratch / "kernels")):
+        folder, name = os.path.split(copy.artifact)
+        yield copy._replace(artifact=os.path.join(os.readlink(os.path.join(folder, "origin")), name))
