@@ -16,6 +16,8 @@ from .._repair import PROFILES, Repair, Target, bridge
 from .._terminal import printable
 
 MAX_BYTES = 16 * 2**20
+#: An op with no location of its own gets one in the file that the host parsed.
+_SCRATCH_FILE = re.compile(f"^.*{bridge.SCRATCH_SUFFIX}")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +41,7 @@ def main(args: argparse.Namespace) -> int:
             log.seek(0)
             raise InputError(f"{name}: {_first_error(log.read()) or error}") from error
     for warning in warnings:
-        print(f"warning: {printable(warning)}", file=sys.stderr)
+        print(f"warning: {printable(_SCRATCH_FILE.sub(lambda _: name, warning))}", file=sys.stderr)
     sys.stdout.write(output)
     return 0
 

@@ -9,6 +9,8 @@ from typing import Any
 
 from .._errors import RepairError
 
+SCRATCH_SUFFIX = "-hcu-fix.mlir"
+
 
 def _ir() -> Any:
     from triton._C.libtriton import ir
@@ -27,7 +29,7 @@ def to_generic_text(module: Any) -> str:
 
 
 def from_text(text: str, context: Any) -> Any:
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".mlir") as file:
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=SCRATCH_SUFFIX) as file:
         file.write(text)
         file.flush()
         try:

@@ -1,0 +1,37 @@
+// RUN: %opt --pass guard-volatile %s | FileCheck %s
+
+module {
+  // CHECK-LABEL: @tensor_in_pipelined_loop
+  // CHECK:      %[[LOADED:.*]] = tt.load %{{.*}}cv{{.*}}isVolatile = true
+  // CHECK-NEXT: %[[GUARDED:.*]] = tt.elementwise_inline_asm "hcu_fix.guard 0" {{.*}}pure = false} %[[LOADED]]
+  // CHECK-NEXT: tt.store %{{.*}}, %[[GUARDED]]
+  // CHECK-NEXT: tt.num_stages = 1
+  tt.func @tensor_in_pipelined_loop(%p: tensor<256x!tt.ptr<i32>>, %n: i32) {
+    %c0 = arith.constant 0 : i32
+    %c1 = arith.constant 1 : i32
+    scf.for %i = %c0 to %n step %c1 : i32 {
+      %v = tt.load %p {isVolatile = true} : tensor<256x!tt.ptr<i32>>
+      tt.store %p, %v : tensor<256x!tt.ptr<i32>>
+    } {tt.num_stages = 3 : i32}
+    tt.return
+  }
+
+  // A scalar never becomes a buffer load, so it needs no guard.
+  // CHECK-LABEL: @scalar
+  // CHECK-NEXT: tt.load %{{.*}}cv{{.*}}isVolatile = true
+  // CHECK-NEXT: tt.return
+  tt.func @scalar(%p: !tt.ptr<i32>) {
+    %v = tt.load %p {isVolatile = true} : !tt.ptr<i32>
+    tt.return
+  }
+
+  // CHECK-LABEL: @plain_load_and_shared_memory_are_unchanged
+  // CHECK-NEXT: tt.load %arg0 : tensor
+  // CHECK-NEXT: tt.load %arg1 {isVolatile = true} : tensor
+  // CHECK-NEXT: tt.return
+  tt.func @plain_load_and_shared_memory_are_unchanged(%p: tensor<256x!tt.ptr<i32>>, %s: tensor<256x!tt.ptr<i32, 3>>) {
+    %v = tt.load %p : tensor<256x!tt.ptr<i32>>
+    %w = tt.load %s {isVolatile = true} : tensor<256x!tt.ptr<i32, 3>>
+    tt.return
+  }
+}

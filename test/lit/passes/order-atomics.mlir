@@ -1,0 +1,64 @@
+// RUN: %opt --pass order-atomics %s | FileCheck %s --implicit-check-not=.barrier
+
+#wide = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [64], warpsPerCTA = [4], order = [0]}>
+!pointers = tensor<256x!tt.ptr<i32>, #wide>
+!values = tensor<256xi32, #wide>
+module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.target = "hip:gfx90a", "ttg.threads-per-warp" = 64 : i32} {
+  // CHECK-LABEL: @release_and_acquire
+  // CHECK-NEXT: tt.store
+  // CHECK-NEXT: .barrier
+  // CHECK-NEXT: tt.atomic_rmw add, release
+  // CHECK-NEXT: tt.atomic_rmw add, acquire
+  // CHECK-NEXT: .barrier
+  // CHECK-NEXT: tt.load
+  tt.func @release_and_acquire(%tile: !pointers, %v: !values, %flag: !tt.ptr<i32>, %n: i32) {
+    tt.store %tile, %v : !pointers
+    %a = tt.atomic_rmw add, release, gpu, %flag, %n : (!tt.ptr<i32>, i32) -> i32
+    %b = tt.atomic_rmw add, acquire, gpu, %flag, %n : (!tt.ptr<i32>, i32) -> i32
+    %w = tt.load %tile : !pointers
+    tt.return
+  }
+
+  // Thread 0 makes both the store and the atomic, and nothing follows.
+  // CHECK-LABEL: @only_the_leader_has_written
+  tt.func @only_the_leader_has_written(%flag: !tt.ptr<i32>, %n: i32) {
+    tt.store %flag, %n : !tt.ptr<i32>
+    %a = tt.atomic_rmw add, acq_rel, gpu, %flag, %n : (!tt.ptr<i32>, i32) -> i32
+    tt.return
+  }
+
+  // CHECK-LABEL: @one_stands_already
+  // CHECK-NEXT: tt.store
+  // CHECK-NEXT: gpu.barrier
+  // CHECK-NEXT: tt.atomic_rmw
+  tt.func @one_stands_already(%tile: !pointers, %v: !values, %flag: !tt.ptr<i32>, %n: i32) {
+    tt.store %tile, %v : !pointers
+    gpu.barrier
+    %a = tt.atomic_rmw add, release, gpu, %flag, %n : (!tt.ptr<i32>, i32) -> i32
+    tt.return
+  }
+
+  // CHECK-LABEL: @only_the_first_trip_needs_one
+  // CHECK-NEXT: tt.store
+  // CHECK-NEXT: .barrier
+  // CHECK-NEXT: scf.for
+  tt.func @only_the_first_trip_needs_one(%tile: !pointers, %v: !values, %flag: !tt.ptr<i32>, %n: i32) {
+    tt.store %tile, %v : !pointers
+    scf.for %i = %n to %n step %n : i32 {
+      %a = tt.atomic_rmw add, release, gpu, %flag, %n : (!tt.ptr<i32>, i32) -> i32
+    }
+    tt.return
+  }
+
+  // CHECK-LABEL: @the_previous_trip_has_written
+  // CHECK-NEXT: scf.for
+  // CHECK-NEXT: .barrier
+  // CHECK-NEXT: tt.atomic_rmw
+  tt.func @the_previous_trip_has_written(%tile: !pointers, %v: !values, %flag: !tt.ptr<i32>, %n: i32) {
+    scf.for %i = %n to %n step %n : i32 {
+      %a = tt.atomic_rmw add, release, gpu, %flag, %n : (!tt.ptr<i32>, i32) -> i32
+      tt.store %tile, %v : !pointers
+    }
+    tt.return
+  }
+}
