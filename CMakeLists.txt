@@ -8,9 +8,12 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-Wall -ffunction-sections -fdata-sections)
 
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
-find_package(pybind11 CONFIG REQUIRED)
-include(cmake/StaticLLVM.cmake)
+set(HCU_FIX_MODULES passes analysis executor CACHE STRING "The extension modules to build")
+if(HCU_FIX_MODULES)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(pybind11 CONFIG REQUIRED)
+  include(cmake/StaticLLVM.cmake)
+endif()
 
 # An extension module exports only its init function: the host has another LLVM in the process.
 function(hcu_fix_module name)
@@ -19,7 +22,6 @@ function(hcu_fix_module name)
   install(TARGETS ${name} LIBRARY DESTINATION triton_hcu_fix)
 endfunction()
 
-set(HCU_FIX_MODULES passes analysis executor CACHE STRING "The extension modules to build")
 foreach(module IN LISTS HCU_FIX_MODULES)
   add_subdirectory(third_party/hcu/${module})
 endforeach()

@@ -45,7 +45,7 @@ def _wrap_descendants(base: Any) -> None:
     # Entry points load in no fixed order, so the host's own backend may not be defined yet.
     own = vars(base).get("__init_subclass__")
 
-    def __init_subclass__(cls: Any, **keywords: object) -> None:
+    def __init_subclass__(cls: Any, /, **keywords: object) -> None:
         (own.__get__(None, cls) if own else super(base, cls).__init_subclass__)(**keywords)
         _wrap_class(cls)
 

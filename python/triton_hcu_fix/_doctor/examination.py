@@ -52,14 +52,14 @@ def _examine(findings: Findings, activated_by_itself: bool) -> None:
         and any(each.changed for each in findings.reports)
     )
     if not findings.active:
-        findings.advice.append(_cause(host, activated_by_itself, problems))
+        findings.advice.append(_cause(host, str(target.arch), activated_by_itself, problems))
 
 
 def _is_sound(report: Report) -> bool:
     return not report.fixed or (report.fixed == [_UNAUDITED] and report.changed)
 
 
-def _cause(host: adapters.Host, activated_by_itself: bool, problems: list[str]) -> str:
+def _cause(host: adapters.Host, arch: str, activated_by_itself: bool, problems: list[str]) -> str:
     settings = _settings.current()
     chosen = host.name in dict(settings.profiles)
     if not settings.enabled:
@@ -76,13 +76,12 @@ def _cause(host: adapters.Host, activated_by_itself: bool, problems: list[str]) 
         )
     if failure := cache_key.passes_failure():
         return failure
-    if problems:
-        return problems[0]
     if skipped := sorted(set(settings.skip) & set(reports.NAMES)):
         return f"{_settings.SKIP} exempts {', '.join(skipped)}. Take that out."
-    if chosen:
-        return f"{_settings.PROFILE} gives {host.name} the profile {host.profile}, which is not enough. Unset it."
-    return "The plugin is loaded, but the kernels come out unrepaired. Please report this, with this output."
+    if chosen and host.profile != host.adapter.default_profile(arch):
+        return f"The profile {host.profile} is not enough for {host.name}. Change {_settings.PROFILE}."
+    detail = f" ({problems[0]})" if problems else ""
+    return f"The plugin is loaded, but the kernels come out unrepaired{detail}. Please report this output."
 
 
 def _distribution(module: Path) -> str | None:

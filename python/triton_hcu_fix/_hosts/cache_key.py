@@ -4,14 +4,14 @@ import functools
 import hashlib
 import importlib
 import os
-from pathlib import Path
+import zlib
 from typing import Any
 
 from .. import _notify, _settings
 from . import adapters
 
-_PACKAGE = Path(__file__).parents[1]
-_CODE = ("*.py", "_hosts/*.py", "_repair/**/*.py", "_audit/**/*.py", "_passes.*so", "_analysis.*so")
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+_CODE_FOLDERS = (".", "_hosts", "_repair", "_audit")
 
 
 def suffix(backend: Any) -> str:
@@ -40,18 +40,28 @@ def suffix(backend: Any) -> str:
 def code_digest() -> str:
     """By content and not by date, so that machines with the same wheel can share a cache."""
     digest = hashlib.sha256()
-    for pattern in _CODE:
-        for path in sorted(_PACKAGE.glob(pattern)):
-            digest.update(os.fsencode(path.relative_to(_PACKAGE)))
-            digest.update(path.read_bytes())
+    for folder in _CODE_FOLDERS:
+        for name in sorted(os.listdir(os.path.join(_PACKAGE, folder))):
+            if name.endswith(".py") or (name.endswith(".so") and not name.startswith("_executor")):
+                checksum = _checksum(os.path.join(_PACKAGE, folder, name))
+                digest.update(os.fsencode(f"{folder}/{name} {checksum}\n"))
     return digest.hexdigest()[:32]
+
+
+def _checksum(path: str) -> tuple[int, int]:
+    """Every process pays for this once, and a CRC of the extensions takes a fraction of SHA-256's time."""
+    crc = 0
+    with open(path, "rb", buffering=0) as file:
+        while chunk := file.read(1 << 16):
+            crc = zlib.crc32(chunk, crc)
+        return file.tell(), crc
 
 
 @functools.cache
 def passes_failure() -> str | None:
     """Why the native passes cannot be loaded, if so. Stock binaries must then stay under stock's key."""
     try:
-        importlib.import_module(f"{_PACKAGE.name}._passes")
+        importlib.import_module(".._passes", __package__)
     except Exception as error:
         return (
             f"the native passes do not load, so nothing is repaired ({_notify.summary(error)}). "

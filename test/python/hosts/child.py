@@ -1,0 +1,52 @@
+"""What child processes do. As a user's program, it never imports the plugin."""
+
+import json
+import sys
+from unittest import mock
+
+import support
+import triton
+from triton.backends.compiler import GPUTarget
+
+# Hashing Triton's own library would take most of a short child's time.
+triton.runtime.cache.triton_key = lambda: triton.__file__
+
+POLL = "poll_add_u32_late_arrival"
+
+
+def compile_for(target, name):
+    """`name` is a case, or else a kernel of polls.py with its type and scope, as in "masked:float32:gpu"."""
+    arch = target[1] if target[0] == "hip" else "sm80"
+    with mock.patch.object(support, "gpu_target", lambda _: GPUTarget(*target)):
+        if name in support.CASES:
+            return support.compile_case(name, arch)
+        import polls
+
+        return polls.compile_poll(name, arch)
+
+
+def repairs(name=POLL):
+    kernel = support.compile_case(name)
+    return getattr(kernel.metadata, "hcu_fix", {}).get("repairs")
+
+
+def _result(target, name):
+    try:
+        kernel = compile_for(target, name)
+    except Exception as error:
+        return {"error": str(error)}
+    texts = {
+        stage: text if isinstance(text, str) else text.decode("latin-1") for stage, text in kernel.asm.items()
+    }
+    return {
+        **texts,
+        **{key: getattr(kernel.metadata, key, None) for key in ("hcu_fix", "final_ir", "shared")},
+    }
+
+
+if __name__ == "__main__":
+    request = json.loads(sys.argv[1])
+    repaired = {name: _result(request["target"], name) for name in request["repaired"]}
+    with support.stock():
+        stock = {name: _result(request["target"], name) for name in request["stock"]}
+    json.dump({"stock": stock, "repaired": repaired}, sys.stdout)

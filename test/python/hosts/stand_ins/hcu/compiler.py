@@ -1,0 +1,3 @@
+from .compiler_hcu import HIPBackend
+
+__all__ = ["HIPBackend"]
