@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from .._analysis import Kind
 from . import faults, graph
+from .escapes import unescape
 from .finding import Fault, Finding, Trace, UnreadableIR, in_triton, to_findings
 from .ttir import Source
 from .volatile import Read, lost_volatiles
@@ -16,11 +17,11 @@ from .volatile import Read, lost_volatiles
 GUARD = "irr.guard"
 
 _MAX_SEARCH = 64
+_TESTS = re.compile(r"_cmp|s_cbranch")
 _LABEL = re.compile(r"([\w.$]+):|; %bb\.\d+:")
 _FILE = re.compile(r'\.file\s+(\d+)\s+"(.*?)"(?:\s+"(.*?)")?')
 _LOC = re.compile(r"\.loc\s+(\d+)\s+(\d{1,9})\s+(\d{1,9})")
 _KERNEL = re.compile(r"^\s*\.amdhsa_kernel\s+(\S+)", re.MULTILINE)
-_ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)")
 _KINDS = {
     Kind.BARRIER: r"s_barrier|; wave barrier",
     Kind.LANE_EXCHANGE: r"\w+_dpp|v_readlane|v_permlane|ds_b?permute|ds_swizzle",
@@ -60,13 +61,9 @@ class Block:
 
 
 def _path(directive: re.Match[str]) -> str:
-    def byte(escape: re.Match[bytes]) -> bytes:
-        letters = {b"n": b"\n", b"t": b"\t", b"r": b"\r"}
-        return bytes([int(escape[1], 8)]) if len(escape[1]) == 3 else letters.get(escape[1], escape[1])
-
     parts = [part for part in directive.groups()[1:] if part]
     path = parts[-1] if parts and parts[-1].startswith("/") else "/".join(parts)
-    return _ESCAPE.sub(byte, path.encode("utf-8", "surrogateescape")).decode("utf-8", "surrogateescape")
+    return unescape(path, 8)
 
 
 def _read_blocks(text: str) -> list[Block]:
@@ -193,7 +190,7 @@ class _Program:
         for index in nearest:
             nearest += [each for each in predecessors[index] if each not in nearest]
             after_load = dropwhile(lambda each: each.kind is not Kind.LOAD, self._blocks[index].instructions)
-            tests = [each.trace for each in after_load if "_cmp" in each.opcode and each.trace]
+            tests = [each.trace for each in after_load if _TESTS.search(each.opcode) and each.trace]
             if tests or len(nearest) > _MAX_SEARCH:
                 return tests[-1] if tests else ()
         return ()
@@ -202,10 +199,10 @@ class _Program:
         for index, block in enumerate(self._blocks):
             if index in block.successors and _repeats_itself(block.instructions):
                 trace = block.instructions[-1].trace or self._hoisted_test(index)
-                loads = self._source.loads_in_loop(trace) if self._source else None
-                yield self._drawn(faults.endless_loop(trace, loads, True), {index}, [])
+                loop = self._source.loop_at(trace) if self._source else None
+                yield self._drawn(faults.endless_loop(trace, loop, True), {index}, [])
 
-    def lost_volatiles(self) -> Iterator[Fault]:
+    def lost_volatiles(self, repaired: bool) -> Iterator[Fault]:
         if not self._source or not self._source.has_volatile:
             return
         instructions = [each for block in self._blocks for each in block.instructions]
@@ -214,7 +211,9 @@ class _Program:
         # An instruction with no line inherits the last one's, so a plain load proves less here than in IR.
         covered = {(), *(read.trace for read in fresh)}
         plain = [Read(each.trace, False) for each in loads if each.trace not in covered]
-        yield from lost_volatiles(self._source, fresh + plain, [each.trace for each in instructions])
+        yield from lost_volatiles(
+            self._source, fresh + plain, [each.trace for each in instructions], repaired
+        )
 
 
 def kernel_name(text: str) -> str:
@@ -228,5 +227,5 @@ def kernel_name(text: str) -> str:
 def audit(text: str, ttir: str | None, artifact: str, repaired: bool) -> list[Finding]:
     kernel = kernel_name(text)
     program = _Program(text, Source(ttir) if ttir else None)
-    found = [*program.irreducible_loops(), *program.endless_loops(), *program.lost_volatiles()]
+    found = [*program.irreducible_loops(), *program.endless_loops(), *program.lost_volatiles(repaired)]
     return to_findings(found, kernel, artifact, "amd", repaired)

@@ -137,15 +137,15 @@ class ControlFlow:
         reads = [self._effects[index] for index in loop.steering]
         on_plain_loads = bool(reads) and not any(read.is_fresh for read in reads)
         trace = self._trace(loop.trace)
-        loads = self._source.loads_in_loop(self._module.trace(loop.trace)) if self._source else None
+        written = self._source.loop_at(self._module.trace(loop.trace)) if self._source else None
         if loop.is_endless:
-            yield self._drawn(faults.endless_loop(trace, loads, on_plain_loads), loop.blocks)
+            yield self._drawn(faults.endless_loop(trace, written, on_plain_loads), loop.blocks)
         if on_plain_loads and not self._writes_what_it_reads(loop, reads):
-            for fault in faults.plain_load_wait(trace, loads, self._vendor):
+            for fault in faults.plain_load_wait(trace, written, self._vendor):
                 yield self._drawn(fault, loop.blocks)
 
     def _writes_what_it_reads(self, loop: Loop, reads: list[Effect]) -> bool:
         """Such a loop iterates on its own data, and waits for nobody."""
-        written = {each.base for each in self._effects_in(loop) if each.kind in (Kind.STORE, Kind.ATOMIC)}
+        changed = {each.base for each in self._effects_in(loop) if each.kind in (Kind.STORE, Kind.ATOMIC)}
         read = {each.base for each in reads}
-        return bool(written) and bool(written & read or -1 in written | read)
+        return bool(changed) and bool(changed & read or -1 in changed | read)

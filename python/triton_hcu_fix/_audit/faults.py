@@ -1,10 +1,10 @@
-"""The faults that both LLVM IR and assembly can show, put into words."""
+"""The faults of loops, put into words: LLVM IR, assembly and TTIR can each show some."""
 
 from collections.abc import Iterator
 
 from .._analysis import Kind
 from .finding import ENDLESS_LOOP, IRREDUCIBLE_LOOP, PLAIN_LOAD_WAIT, Fault, Trace
-from .ttir import Load
+from .ttir import Load, Loop, Source
 
 _WAIT_PROPERLY = "wait on `tl.load(pointer, volatile=True)` or on an atomic"
 
@@ -32,8 +32,13 @@ def _asks_for_fresh(loads: list[Load]) -> bool:
     return any(load.is_volatile or load.is_coherent for load in loads)
 
 
-def endless_loop(trace: Trace, loads: list[Load] | None, follows_load: bool) -> Fault:
-    """`loads` are those that the source has in the loop, if that is known."""
+def _at_while(trace: Trace, loop: Loop | None) -> Trace:
+    return loop.traces[0][:1] + trace[1:] if loop and loop.traces[0] else trace
+
+
+def endless_loop(trace: Trace, loop: Loop | None, follows_load: bool) -> Fault:
+    """`loop` is the same loop in the source, if that is known."""
+    trace, loads = _at_while(trace, loop), loop.loads if loop else None
     if loads or (loads is None and follows_load):
         return Fault(
             ENDLESS_LOOP,
@@ -52,7 +57,8 @@ def endless_loop(trace: Trace, loads: list[Load] | None, follows_load: bool) -> 
     )
 
 
-def plain_load_wait(trace: Trace, loads: list[Load] | None, vendor: str) -> Iterator[Fault]:
+def plain_load_wait(trace: Trace, loop: Loop | None, vendor: str) -> Iterator[Fault]:
+    trace, loads = _at_while(trace, loop), loop.loads if loop else None
     # A load that the source made volatile is the business of `lost-volatile`.
     if loads is None or (loads and not any(load.is_volatile for load in loads)):
         yield Fault(
@@ -64,3 +70,19 @@ def plain_load_wait(trace: Trace, loads: list[Load] | None, vendor: str) -> Iter
             # Only AMD's lowering can have dropped a volatile.
             _asks_for_fresh(loads) if loads else None if vendor == "amd" else False,
         )
+
+
+def deleted_waits(original: Source, optimised: Source) -> Iterator[Fault]:
+    """A loop that only reads has no effect, as MLIR sees it, so the first pass deletes it."""
+    kept = [loop.places for loop in optimised.loops]
+    for loop in original.loops:
+        is_gone = not any(places & loop.places or not places for places in kept)
+        if is_gone and original.only_waits(loop) and not any(load.is_volatile for load in loop.loads):
+            yield Fault(
+                PLAIN_LOAD_WAIT,
+                loop.traces[0],
+                "This loop waits on a plain load and does nothing else, so the compiler deleted it. "
+                "The kernel goes on without waiting.",
+                _WAIT_PROPERLY,
+                by_compiler=False,
+            )

@@ -140,13 +140,16 @@ class _Neighbours:
             by_name = os.path.join(os.path.dirname(path), os.path.basename(kernel[:150]))
             self._stems = list(dict.fromkeys([os.path.splitext(path)[0], path, by_name]))
 
-    def ttir(self, code: bytes) -> str | None:
-        # Gluon has no TTIR, and its TTGIR is still as the source wrote it.
-        for path in (stem + suffix for stem in self._stems for suffix in (".ttir", ".ttgir")):
+    def mlir(self, code: bytes, *suffixes: str) -> str:
+        for path in (stem + suffix for stem in self._stems for suffix in suffixes):
             text = _read_beside(path).decode("utf-8", "surrogateescape")
             if self._describes(text, code):
                 return text
-        return None
+        return ""
+
+    def ttir(self, code: bytes) -> str:
+        # Gluon has no TTIR, and its TTGIR is still as the source wrote it.
+        return self.mlir(code, ".ttir", ".ttgir")
 
     def _describes(self, ttir: str, code: bytes) -> bool:
         if f"@{self._kernel}(" not in ttir and not (ttir and not self._kernel.isascii()):
@@ -204,12 +207,13 @@ def _audit_ir(source: Input, data: bytes, nvidia_as_ppu: bool) -> Outcome:
     module = llvm_ir.read(data)
     beside = _Neighbours(source.path, module.functions[module.kernels[0]].name)
     ttir = beside.ttir(data)
+    original = beside.mlir(data, ".source") if ttir else ""
     vendor = module.vendor
     if vendor == "nvidia" and (nvidia_as_ppu or _is_for_ppu(beside.metadata())):
         vendor = "ppu"
-    findings = rules.apply(module, ttir, source.artifact, vendor, False)
+    findings = rules.apply(module, ttir, source.artifact, vendor, False, original)
     if findings and _was_repaired(beside.metadata()):
-        findings = rules.apply(module, ttir, source.artifact, vendor, True)
+        findings = rules.apply(module, ttir, source.artifact, vendor, True, original)
     loops = [loop for function in module.functions for loop in function.loops]
     if vendor == "amd" and loops and all(len(loop.entries) == 1 for loop in loops):
         findings += _late_findings(source)

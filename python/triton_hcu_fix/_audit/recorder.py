@@ -11,7 +11,7 @@ import shutil
 import tempfile
 from typing import Any
 
-_KEPT = (".llir", ".ttir", ".ttgir", ".amdgcn", ".json")
+_KEPT = (".llir", ".source", ".ttir", ".ttgir", ".amdgcn", ".json")
 
 _module, _, _name = os.environ["_TRITON_HCU_FIX_CACHE_MANAGER"].partition(":")
 _Base: Any = getattr(importlib.import_module(_module), _name)

@@ -2,6 +2,7 @@
 
 from .._analysis import Kind
 from .control_flow import ControlFlow
+from .faults import deleted_waits
 from .finding import Fault, Finding, to_findings
 from .llvm_ir import Module
 from .releases import uncovered_releases
@@ -20,7 +21,7 @@ def _reached_from(module: Module, kernel: int) -> list[int]:
     return reached
 
 
-def _lost_volatiles(module: Module, source: Source) -> list[Fault]:
+def _lost_volatiles(module: Module, source: Source, repaired: bool) -> list[Fault]:
     reads = [
         Read(module.trace(effect.trace), effect.is_fresh)
         for function in module.functions
@@ -28,17 +29,23 @@ def _lost_volatiles(module: Module, source: Source) -> list[Fault]:
         if effect.kind is Kind.LOAD
     ]
     branches = [module.trace(block.trace) for function in module.functions for block in function.blocks]
-    return list(lost_volatiles(source, reads, branches))
+    return list(lost_volatiles(source, reads, branches, repaired))
 
 
-def apply(module: Module, ttir: str | None, artifact: str, vendor: str, repaired: bool) -> list[Finding]:
+def apply(
+    module: Module, ttir: str | None, artifact: str, vendor: str, repaired: bool, original: str = ""
+) -> list[Finding]:
+    """`original` is the TTIR before any pass, which a cache keeps as `.source`."""
     source = Source(ttir) if ttir else None
     findings = []
     for kernel in module.kernels:
         faults = list(uncovered_releases(module, kernel))
         for index in _reached_from(module, kernel):
             faults += ControlFlow(module, module.functions[index], source, vendor).faults()
-        if source and source.has_volatile and kernel == module.kernels[0]:
-            faults += _lost_volatiles(module, source)
+        if source and kernel == module.kernels[0]:
+            if source.has_volatile:
+                faults += _lost_volatiles(module, source, repaired)
+            if "scf.while" in original:
+                faults += deleted_waits(Source(original), source)
         findings += to_findings(faults, module.functions[kernel].name, artifact, vendor, repaired)
     return findings

@@ -1,37 +1,47 @@
-"""What the source asked for: the loads of a kernel's TTIR, and the `while` loops around them."""
+"""What the source asked for: the loads and the `while` loops of a kernel's TTIR.
+
+The text is read a line at a time, as Triton prints it: one operation a line, regions by indentation.
+"""
 
 import functools
 import re
 from typing import NamedTuple
 
+from .escapes import unescape
 from .finding import Trace
 
-_ALIAS = re.compile(r"^(#loc\d*) = loc\((.*)\)\s*$", re.MULTILINE)
-_LOCATION_PART = re.compile(r'"((?:[^"\\]|\\.)*)"(?::(\d+):(\d+))?|(#loc\d*)')
-_ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)")
-_LOAD = re.compile(r'\s*%\S+ = "?tt\.load\b"?\(? ?([^:{]*)')
+_ALIAS = re.compile(r"\n(#loc\d*) = loc\((.*)\)")
+_LOCATION_PART = re.compile(r'"((?:[^"\\]|\\.)*)"(?::(\d{1,9}):(\d{1,9}))?|(#loc\d*)')
+_LOAD = re.compile(r"( *)%\S+ = tt\.load ([^:{]*)")
+_WHILE = re.compile(r"( *)(?:%\S+ = )?scf\.while ")
+_READ_RESULT = re.compile(r"(%[^\s:]+)\S* = tt\.(?:load|call) ")
 _COHERENT = re.compile(r"(?:cacheModifier|cache_modifier) = cv\b")
 _VOLATILE = "isVolatile = true"
 _MAX_LOCATION_PARTS = 256
+#: Of the operations directly in a function, in a module.
+_BODY_INDENT = 4
 
 
 class Load(NamedTuple):
+    row: int
     trace: Trace
     is_volatile: bool
     #: It has the modifier `.cv`.
     is_coherent: bool
     operands: str
-    #: No mask, branch or loop can keep it from running.
+    #: No mask, branch or loop in its function can keep it from running.
     always_runs: bool
-    #: The (line, column) of each `while` around it and of its test, innermost loop first.
-    loops: tuple[set[tuple[int, int]], ...]
 
 
-def _unescape(literal: str) -> str:
-    def byte(escape: re.Match[bytes]) -> bytes:
-        return bytes.fromhex(escape[1].decode()) if len(escape[1]) == 2 else escape[1]
+class Loop(NamedTuple):
+    rows: range
+    #: Of the `while`, and then of its condition.
+    traces: tuple[Trace, ...]
+    loads: list[Load]
 
-    return _ESCAPE.sub(byte, literal.encode("utf-8", "surrogateescape")).decode("utf-8", "surrogateescape")
+    @property
+    def places(self) -> set[tuple[int, int]]:
+        return {trace[0][1:] for trace in self.traces if trace}
 
 
 class Source:
@@ -45,8 +55,12 @@ class Source:
         return _VOLATILE in self._text
 
     @functools.cached_property
+    def _lines(self) -> list[str]:
+        return self._text.split("\n")
+
+    @functools.cached_property
     def _aliases(self) -> dict[str, str]:
-        return dict(_ALIAS.findall(self._text))
+        return dict(_ALIAS.findall(f"\n{self._text}"))
 
     def _trace(self, line: str) -> Trace:
         """Names and call sites nest, but the places in them always read innermost first."""
@@ -58,43 +72,61 @@ class Source:
             file, row, column, alias = pending.pop()
             if alias:
                 pending += _LOCATION_PART.findall(self._aliases.get(alias, ""))[::-1]
-            elif 0 < len(row) < 10 and len(column) < 10:
-                places.append((_unescape(file), int(row), int(column)))
+            elif row:
+                places.append((unescape(file, 16), int(row), int(column)))
         return tuple(places)
 
     @functools.cached_property
     def loads(self) -> list[Load]:
-        loads = []
-        loops: list[tuple[int, set[tuple[int, int]]]] = []
-        body_depth = None
-        for line in self._text.split("\n"):
-            if not ("tt.load" in line or "scf." in line or "tt.func" in line or "  }" in line):
-                continue
-            text = line.strip()
-            depth = len(line) - len(line.lstrip())
-            if text.startswith("tt.func"):
-                body_depth = depth + 2 if text.startswith("tt.func public") else None
-            elif "scf.while" in text.partition(" loc(")[0]:
-                loops.append((depth, set()))
-            elif loops and text.startswith("scf.condition"):
-                loops[-1][1].update(place[1:] for place in self._trace(line)[:1])
-            elif loops and depth == loops[-1][0] and text.startswith("}") and not text.endswith("{"):
-                loops.pop()[1].update(place[1:] for place in self._trace(line)[:1])
-            elif load := _LOAD.match(line):
-                loads.append(
-                    Load(
-                        self._trace(line),
-                        _VOLATILE in line,
-                        bool(_COHERENT.search(line)),
-                        load[1],
-                        depth == body_depth and "," not in load[1],
-                        tuple(places for _, places in reversed(loops)),
-                    )
-                )
-        return loads
+        return [
+            Load(
+                row,
+                self._trace(line),
+                _VOLATILE in line,
+                bool(_COHERENT.search(line)),
+                load[2],
+                len(load[1]) == _BODY_INDENT and "," not in load[2],
+            )
+            for row, line in enumerate(self._lines)
+            if "tt.load" in line and (load := _LOAD.match(line))
+        ]
 
-    def loads_in_loop(self, trace: Trace) -> list[Load] | None:
-        """The loads of the `while` that the compiled code has at `trace`. None if none is known."""
+    def _loop(self, start: int, indent: str) -> Loop:
+        lines = self._lines
+        rows = range(start + 1, len(lines))
+        ends = (row for row in rows if lines[row].startswith(f"{indent}}}") and not lines[row].endswith("{"))
+        rows = range(start, next(ends, start) + 1)
+        tests = [row for row in rows if lines[row].startswith(f"{indent}  scf.condition")]
+        traces = tuple(self._trace(lines[row]) for row in (rows[-1], *tests))
+        return Loop(rows, traces, [load for load in self.loads if load.row in rows])
+
+    @functools.cached_property
+    def loops(self) -> list[Loop]:
+        """Inner before outer."""
+        return [
+            self._loop(row, loop[1])
+            for row, line in reversed(list(enumerate(self._lines)))
+            if "scf.while" in line and (loop := _WHILE.match(line))
+        ]
+
+    def loop_at(self, trace: Trace) -> Loop | None:
+        """The `while` that has its test at `trace`, or else the innermost with an operation there."""
         if not trace:
             return None
-        return [load for load in self.loads if any(trace[0][1:] in places for places in load.loops)]
+        place = trace[0][1:]
+        for loop in self.loops:
+            if place in loop.places:
+                return loop
+        for loop in self.loops:
+            if any(each[1:] == place for row in loop.rows for each in self._trace(self._lines[row])[:1]):
+                return loop
+        return None
+
+    def only_waits(self, loop: Loop) -> bool:
+        """Whether it writes nothing, and hands nothing to its next trip but what it has just read."""
+        lines = self._lines[loop.rows.start : loop.rows.stop]
+        body = "\n".join(lines)
+        if not loop.loads or "tt.store" in body or "tt.atomic" in body or len(lines) < 2:
+            return False
+        carried = re.findall(r"%[^\s,#]+", lines[-2].partition(" loc(")[0])
+        return set(carried) <= set(_READ_RESULT.findall(body))

@@ -20,41 +20,49 @@ def _same_place(one: Trace, other: Trace) -> bool:
     return bool(one) and [place[1:] for place in one[:depth]] == [place[1:] for place in other[:depth]]
 
 
-def _is_lost(load: Load, loads: list[Load], reads: list[Read], live: set[tuple[int, int]]) -> bool:
+def _is_lost(load: Load, loads: list[Load], reads: list[Read], is_alive: bool) -> bool:
     here = [read for read in reads if _same_place(read.trace, load.trace)]
     if here:
         # One line can make both kinds, as in `volatile=(i == 0)` under `tl.static_range`.
         mixed = any(not other.is_volatile and _same_place(other.trace, load.trace) for other in loads)
         return not (any if mixed else all)(read.is_fresh for read in here)
 
-    # The load has no line any more. LLVM drops that of a load that it hoists, which it does to no
-    # volatile one, and of two that it merges, which leaves them volatile. Or the code was dead.
-    if any(not read.trace and read.is_fresh for read in reads):
-        return False
+    # No load has this line. LLVM drops the line of a load that it hoists, which it does to no volatile
+    # one, and of two that it merges, which leaves them volatile. MLIR keeps one line of the two.
+    unplaced = {read.is_fresh for read in reads if not read.trace}
+    if unplaced:
+        return True not in unplaced
     twins = [other.trace for other in loads if other.is_volatile and other.operands == load.operands]
-    hoisted = any(not read.trace for read in reads)
-    if not hoisted and any(
-        read.is_fresh and _same_place(read.trace, twin) for read in reads for twin in twins
-    ):
+    if any(read.is_fresh and _same_place(read.trace, twin) for read in reads for twin in twins):
         return False
-    return hoisted or load.always_runs or any(places & live for places in load.loops[:1])
+    return is_alive
 
 
-def lost_volatiles(source: Source, reads: list[Read], branches: list[Trace]) -> Iterator[Fault]:
+def lost_volatiles(
+    source: Source, reads: list[Read], branches: list[Trace], repaired: bool
+) -> Iterator[Fault]:
     """`branches` holds the places of the compiled code's branches, to tell which loops are alive."""
     wanted = [load for load in source.loads if load.is_volatile]
-    reads = list(set(reads)) if any(read.trace for read in reads) else reads
-    if any(load.trace for load in wanted) and (any(branches) or any(read.trace for read in reads)):
-        live = {trace[0][1:] for trace in branches if trace}
-        lost = [load for load in wanted if _is_lost(load, source.loads, reads, live)]
+    fresh = sum(read.is_fresh for read in reads)
+    live = {trace[0][1:] for trace in branches if trace}
+
+    def is_alive(load: Load) -> bool:
+        """A load that is gone was deleted as unused, unless it stood in dead code."""
+        loop = next((loop for loop in source.loops if load.row in loop.rows), None)
+        # A wait goes with its load, if the compiler is one that keeps no volatile at all.
+        return load.always_runs or bool(loop and (loop.places & live or not (fresh or repaired)))
+
+    if any(load.trace for load in wanted) and (live or any(read.trace for read in reads)):
+        reads = list(set(reads))
+        lost = [load for load in wanted if _is_lost(load, source.loads, reads, is_alive(load))]
     else:
         # With no lines to go by, only a count can tell. Each load becomes at least one instruction.
-        lost = wanted[sum(read.is_fresh for read in reads) :]
+        lost = wanted[fresh:]
     for load in lost:
         yield Fault(
             LOST_VOLATILE,
             load.trace,
-            "This volatile load was compiled as a plain one. It may be read once, early or from a stale "
-            "cache, so a wait on it can hang.",
+            "This volatile load was compiled as a plain one. It may be read once, early, from a stale "
+            "cache or not at all, so a wait on it can hang or be skipped.",
             "read the value with `tl.atomic_add(pointer, 0)`, outside any pipelined loop",
         )
