@@ -8,7 +8,6 @@ from .. import _settings
 from .._errors import InputError
 from .._repro import session, table
 from .._repro.results import Machine, Result
-from .._terminal import printable
 from ..sim._host import ARCHS
 
 _MOST_SCHEDULES = 100_000
@@ -69,10 +68,8 @@ def _notes(
     notes = []
     if built_in and machine.kind == "sim" and results[-1].stock and results[-1].stock.outcome == "ok":
         notes.append(f"{results[-1].name} hangs on PPU only, so here it finishes both ways.")
-    if unrepaired := [each.name for each in results if each.fixed.outcome != "ok" and not each.fixed.repairs]:
-        notes.append(
-            f"No repair was applied to {printable(', '.join(unrepaired))}. See `triton-hcu-fix doctor`."
-        )
+    if any(each.fixed.outcome != "ok" and each.fixed.is_stock for each in results):
+        notes.append("The plugin left a failing kernel as stock: `triton-hcu-fix doctor` says why.")
     if not settings.enabled:
         notes.append(
             f"{_settings.MODE}=0 is set: repro overrides it, but your own programs compile as stock."

@@ -30,7 +30,7 @@ def survey(launches: int, watchdog: float, required: bool, stock: bool) -> Machi
         host = adapters.for_target(target)
     if host.profile == "off" and not required:
         return None
-    if host.profile == "off" and host.adapter.default_profile(str(target.arch)) != "off" and not stock:
+    if host.profile == "off" and _needs_repair(target) and not stock:
         raise InputError(
             f"the {host.name} backend's profile is off, and stock can hang the card: add --stock"
         )
@@ -56,7 +56,7 @@ def run(path: str, stock: bool, launches: int, watchdog: float, may_hang: bool) 
     with runner.building(stock):
         child.enter("start", "opening the device")
         result, kernel = runner.compile_case(case, _DeviceMemory(case.arguments()).arguments)
-        if kernel is not None and not may_hang and _left_stock(kernel.metadata):
+        if result.is_stock and not may_hang and _needs_repair(kernel.metadata.target):
             reason = (
                 "the repair was not applied, and stock can hang the card: `doctor` says why; --stock runs it"
             )
@@ -70,9 +70,8 @@ def run(path: str, stock: bool, launches: int, watchdog: float, may_hang: bool) 
     return result
 
 
-def _left_stock(metadata: Any) -> bool:
-    needed = adapters.for_target(metadata.target).adapter.default_profile(str(metadata.target.arch)) != "off"
-    return needed and getattr(metadata, "hcu_fix", {}).get("profile", "off") == "off"
+def _needs_repair(target: Any) -> bool:
+    return adapters.for_target(target).adapter.default_profile(str(target.arch)) != "off"
 
 
 def _attempt(case: Case, label: str, watchdog: float) -> Attempt:

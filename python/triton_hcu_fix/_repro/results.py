@@ -35,7 +35,8 @@ class Run:
     """One build of a case, stock or repaired, and all of its launches."""
 
     attempts: list[Attempt] = field(default_factory=list)
-    repairs: tuple[str, ...] = ()
+    #: The kernel compiled, but not through the plugin.
+    is_stock: bool = False
     warnings: tuple[str, ...] = ()
 
     @property

@@ -53,7 +53,7 @@ def compile_case(case: Case, arguments: dict[str, Any]) -> tuple[Run, Any]:
         if each.category is RepairWarning
     ]
     problems = dict.fromkeys([*said, *map(printable, record.get("warnings", ()))])
-    return Run(repairs=tuple(record.get("repairs", ())), warnings=tuple(problems)), kernel
+    return Run(is_stock=record.get("profile", "off") == "off", warnings=tuple(problems)), kernel
 
 
 def _explain_compile_error(error: BaseException) -> tuple[str, ...]:

@@ -38,14 +38,23 @@ class Options:
 
 
 def run(paths: Sequence[str], options: Options) -> tuple[Machine, list[Result]]:
+    if options.on == "device":
+        _refuse_wrong_programs(paths)
     session = _Session(options)
     try:
         machine = session.survey()
         if machine.kind == "sim":
             return machine, session.on_sim(paths or built_in(reports))
+        _refuse_wrong_programs(paths)
         return machine, session.on_device(paths or [*built_in(reports), *built_in(probes)])
     finally:
         session.close()
+
+
+def _refuse_wrong_programs(paths: Sequence[str]) -> None:
+    for path in paths:
+        if Path(path).name.startswith("userbug_"):
+            raise InputError(f"{path} is named as a wrong program, which would hang the card: use --on sim")
 
 
 def built_in(package: object) -> list[str]:
@@ -89,10 +98,6 @@ class _Session:
 
     def on_device(self, paths: Sequence[str]) -> list[Result]:
         for path in paths:
-            if Path(path).name.startswith("userbug_"):
-                raise InputError(
-                    f"{path} is named as a wrong program, which would hang the card: use --on sim"
-                )
             self._needed(f"loading {path}", on_device.validate, path)
 
         def alone(path: str, stock: bool) -> Run:

@@ -8,14 +8,13 @@ A pass here is evidence, not proof. docs/executor.md is the manual.
 
 from ._device import Device, device
 from ._errors import DeadlockError, FaultError, LaunchError, StepLimitError, UnsupportedError
-from ._records import Counters, Lanes, Launch, Place, Wave
+from ._records import Counters, Launch, Place, Wave
 
 __all__ = [
     "Counters",
     "DeadlockError",
     "Device",
     "FaultError",
-    "Lanes",
     "Launch",
     "LaunchError",
     "Place",

@@ -120,7 +120,7 @@ class Device:
             status.clear()
         seconds = time.thread_time() - started
         counters = Counters(*(getattr(result.counters, field.name) for field in fields(Counters)))
-        waves = tuple(map(kernel.wave, result.waves))
+        waves = kernel.waves(result)
         how = (name, (x, y, z), self.arch, self.seed, result.schedule)
         self._record(Launch(*how, result.outcome, result.message, waves, result.unstarted, counters, seconds))
 

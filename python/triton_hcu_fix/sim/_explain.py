@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from .._terminal import printable
-from ._records import Lanes, Launch, Place, Wave
+from ._records import Launch, Place, Wave
+from ._source import reads_memory
 
 _MOST_GROUPS = 6
 _MOST_RANGES = 6
@@ -14,7 +15,7 @@ _MOST_RANGES = 6
 _VERBS = {
     "stopped": ("stopped at", "stopped at"),
     "spinning": ("spins at", "spin at"),
-    "barrier": ("waits at the barrier of", "wait at the barrier of"),
+    "barrier": ("waits at a barrier at", "wait at a barrier at"),
     "running": ("runs at", "run at"),
     "finished": ("", ""),
 }
@@ -48,9 +49,8 @@ def quote(place: Place) -> Iterator[str]:
 def _groups(waves: Iterable[Wave]) -> list[list[Wave]]:
     groups: dict[object, list[Wave]] = defaultdict(list)
     for wave in waves:
-        parts = () if wave.state == "finished" else (wave.active, *wave.waiting)
-        places = tuple((lanes.mask, lanes.source or lanes.assembly_line) for lanes in parts)
-        groups[wave.state, places].append(wave)
+        standing = (wave.active, wave.masked, wave.source or wave.assembly_line, _detail(wave))
+        groups[wave.state, wave.state != "finished" and standing].append(wave)
     states = list(_VERBS)
     return sorted(groups.values(), key=lambda group: (states.index(group[0].state), -len(group)))
 
@@ -59,38 +59,49 @@ def _standing(wave: Wave) -> Iterator[str]:
     if wave.state == "finished":
         yield "finished"
         return
-    yield from _lanes(wave.active, _VERBS[wave.state], _detail(wave))
-    for lanes in wave.waiting:
-        yield from _lanes(lanes, ("is masked off, and waits at", "are masked off, and wait at"))
+    where = name_place(wave.source[0]) if wave.source else f"line {wave.assembly_line} of the assembly"
+    verb = _VERBS[wave.state][wave.active.bit_count() > 1]
+    yield f"{_name_lanes(wave.active)} {verb} {where}{_detail(wave)}"
+    if wave.source:
+        yield from quote(wave.source[0])
+    for caller in wave.source[1:]:
+        yield f"{'':>5} = called from {name_place(caller)}"
+    if wave.masked:
+        yield _masked(wave)
+
+
+def _masked(wave: Wave) -> str:
+    who = _name_lanes(wave.masked)
+    if (
+        wave.state == "spinning"
+        and wave.instruction.startswith("ds_")
+        and (wave.index, wave.masked) == (0, 1)
+    ):
+        who += ", which would update that value,"
+    until = " until the loop ends" if wave.state == "spinning" else ""
+    return f"{who} {'are' if wave.masked.bit_count() > 1 else 'is'} masked off{until}"
 
 
 def _detail(wave: Wave) -> str:
     """What a spinning wave polls tells the faults apart, so it is said in words."""
-    instruction = printable(" ".join(wave.active.instruction.split()))
     if wave.state == "stopped":
-        return f" ({instruction})"
+        return f" ({printable(wave.instruction)})"
     if wave.state != "spinning":
         return ""
-    if instruction.startswith("ds_"):
-        return ", reading LDS"
-    if "atomic" in instruction:
+    if not reads_memory(wave.instruction):
+        return ", in a loop that was compiled with no load in it"
+    if wave.instruction.startswith("ds_"):
+        return ", reading a value in LDS"
+    if "atomic" in wave.instruction:
         return ", polling with an atomic"
-    if "_load" not in instruction:
-        return ", in a loop that reads no memory"
-    if {"glc", "sc1"} & set(instruction.split()):
+    if {"glc", "sc1"} & set(wave.instruction.split()):
         return ", polling global memory"
-    return ", with a load that its cache may answer"
+    return ", with a load that its cache may answer for ever"
 
 
-def _lanes(lanes: Lanes, verbs: tuple[str, str], detail: str = "") -> Iterator[str]:
-    numbers = [lane for lane in range(64) if lanes.mask >> lane & 1]
-    who = {0: "the wave", 64: "all lanes"}.get(len(numbers)) or _numbered("lane", numbers)
-    where = name_place(lanes.source[0]) if lanes.source else f"line {lanes.assembly_line} of the assembly"
-    yield f"{who} {verbs[len(numbers) > 1]} {where}{detail}"
-    if lanes.source:
-        yield from quote(lanes.source[0])
-    for caller in lanes.source[1:]:
-        yield f"{'':>5} = called from {name_place(caller)}"
+def _name_lanes(mask: int) -> str:
+    lanes = [lane for lane in range(64) if mask >> lane & 1]
+    return {0: "the wave", 64: "all lanes"}.get(len(lanes)) or _numbered("lane", lanes)
 
 
 def _name_waves(waves: Sequence[Wave], grid: tuple[int, int, int]) -> str:

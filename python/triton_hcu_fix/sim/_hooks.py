@@ -104,7 +104,7 @@ def _without_torch(is_within_2gb: Callable[[Any], bool]) -> Any:
     """The backend's own test imports torch, which is optional here and takes seconds."""
 
     def wrapper(argument: Any) -> bool:
-        if sys.modules.get("torch"):
+        if "torch" in sys.modules:
             return is_within_2gb(argument)
         return hasattr(argument, "ptr_range") and bool(argument.ptr_range() < 2**31)
 

@@ -34,18 +34,6 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Lanes:
-    """Some lanes of a wave, and where they stand."""
-
-    #: Bit i is lane i.
-    mask: int
-    #: The line, then each call that led to it. Empty if the assembly names no lines.
-    source: tuple[Place, ...]
-    instruction: str
-    assembly_line: int
-
-
-@dataclass(frozen=True)
 class Wave:
     """A wave of an unfinished workgroup, when its launch stopped."""
 
@@ -53,9 +41,13 @@ class Wave:
     index: int
     #: "running", "spinning", "barrier", "finished", or "stopped" for the wave that ended the launch.
     state: str
-    active: Lanes
-    #: Lanes that a divergent branch has switched off, at the place where they would go on.
-    waiting: tuple[Lanes, ...]
+    #: The lanes that run, and those that a divergent branch has switched off. Bit i is lane i.
+    active: int
+    masked: int
+    #: The line, then each call that led to it. Empty if the assembly names no lines.
+    source: tuple[Place, ...]
+    instruction: str
+    assembly_line: int
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,102 @@
+"""Finds the line of the user's source at which a wave stands.
+
+The assembly's own line is often wrong for a spinning wave. LLVM gives a loop that it has emptied, or an
+atomic that it has rewritten, no line at all, and such code inherits the line of whatever is printed
+above it. So a spin is traced back along the code that ran, to the nearest line that can wait.
+"""
+
+import ast
+import bisect
+import functools
+import linecache
+import os
+import re
+import sys
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from .._executor import Instruction
+from ._records import Place
+
+
+class SourceMap:
+    """For one launch. `file` is where the kernel is defined, if that is known."""
+
+    def __init__(
+        self, assembly: str, instructions: Sequence[Instruction], executions: Sequence[int], file: str | None
+    ) -> None:
+        self._instructions = instructions
+        self._library = os.path.dirname(sys.modules["triton"].__file__ or "") + os.sep
+        # Triton's cache ignores a kernel's path, so the assembly may name a file that it was copied from.
+        entry = next((each.source[-1].file for each in instructions if each.source), None)
+        self._renamed = {entry: file} if file else {}
+        self._successors: dict[int, list[int]] = defaultdict(list)
+        self._predecessors: dict[int, list[int]] = defaultdict(list)
+        for source, target in _edges(assembly, instructions):
+            if executions[source] and executions[target]:
+                self._successors[source].append(target)
+                self._predecessors[target].append(source)
+        self.find = functools.cache(self._find)
+        self._waits = functools.cache(_waiting_lines)
+
+    def _find(self, pc: int, spinning: bool) -> tuple[Place, ...]:
+        """The line, then each call that led to it."""
+        earlier = list(_reachable(pc, self._predecessors))
+        if spinning:
+            # A loop that still polls has kept some line of its own. An emptied one has only its entry.
+            loop = set(_reachable(pc, self._successors))
+            polls = reads_memory(self._instructions[pc].text)
+            for places in (self._places(other) for other in earlier if other in loop or not polls):
+                if any(place.line in self._waits(place.file) for place in places):
+                    return places
+        return next(filter(None, map(self._places, earlier)), ())
+
+    def _places(self, pc: int) -> tuple[Place, ...]:
+        return tuple(
+            Place(self._renamed.get(location.file, location.file), location.line)
+            for location in self._instructions[pc].source
+            if location.line > 0 and not location.file.startswith(self._library)
+        )
+
+
+def reads_memory(instruction: str) -> bool:
+    return instruction.startswith("ds_") or "atomic" in instruction or "_load" in instruction
+
+
+def _edges(assembly: str, instructions: Sequence[Instruction]) -> Iterator[tuple[int, int]]:
+    lines = [instruction.assembly_line for instruction in instructions]
+    labels = {
+        match[1]: bisect.bisect_left(lines, number)
+        for number, line in enumerate(assembly.split("\n"), 1)
+        if (match := re.match(r"\s*([\w.$]+):", line))
+    }
+    for pc, instruction in enumerate(instructions):
+        targets = [] if instruction.opcode in ("s_branch", "s_endpgm", "s_setpc_b64") else [pc + 1]
+        if "branch" in instruction.opcode:
+            targets += [labels[word] for word in instruction.text.split() if word in labels]
+        yield from ((pc, target) for target in targets if target < len(instructions))
+
+
+def _reachable(start: int, edges: Mapping[int, Iterable[int]]) -> Iterator[int]:
+    """Nearest first."""
+    seen, pending = {start}, deque([start])
+    while pending:
+        yield (pc := pending.popleft())
+        fresh = [other for other in edges.get(pc, ()) if other not in seen]
+        seen.update(fresh)
+        pending += fresh
+
+
+def _waiting_lines(file: str) -> set[int]:
+    """The lines of every `while` statement and every `tl.atomic_poll`."""
+    linecache.checkcache(file)
+    try:
+        tree = ast.parse("".join(linecache.getlines(file)))
+    except (SyntaxError, ValueError):
+        return set()
+    return {
+        line
+        for node in ast.walk(tree)
+        if isinstance(node, ast.While) or (isinstance(node, ast.Attribute) and node.attr == "atomic_poll")
+        for line in range(node.lineno, (node.end_lineno or node.lineno) + 1)
+    }
