@@ -5,6 +5,7 @@ lose by path order. The work is left to `_hosts`, which is not imported until so
 """
 
 import functools
+import inspect
 import sys
 import threading
 import weakref
@@ -14,6 +15,7 @@ from typing import Any
 from . import _notify, _settings
 from ._hosts import release
 
+_KEYED_SETTINGS = "_hcu_fix_settings"
 _lock = threading.RLock()
 _wrapped: "weakref.WeakSet[type]" = weakref.WeakSet()
 
@@ -59,7 +61,7 @@ def _wrap_class(cls: type) -> None:
         _wrapped.add(cls)
     _wrap_method(cls, "hash", _hash)
     _wrap_method(cls, "add_stages", _add_stages)
-    if hasattr(cls, "pack_metadata"):
+    if inspect.isfunction(inspect.getattr_static(cls, "pack_metadata", None)):
         _wrap_method(cls, "pack_metadata", _pack_metadata)
 
 
@@ -80,7 +82,10 @@ def _wrap_method(cls: Any, name: str, around: Callable[..., Any]) -> None:
 def _hash(backend: Any, stock: Callable[[], str]) -> str:
     from ._hosts.cache_key import suffix
 
-    return stock() + suffix(backend)
+    # Kept for `add_stages`: if another thread changed them in between, stock could get the repair's key.
+    settings = vars(backend)[_KEYED_SETTINGS] = _settings.current()
+    ours = suffix(backend, settings)
+    return f"{stock()}{ours}" if ours else stock()
 
 
 def _add_stages(
@@ -89,15 +94,15 @@ def _add_stages(
     from ._hosts.compilation import attach
 
     result = stock(stages, options, *rest, **keywords)
-    attach(backend, stages, options)
+    attach(backend, stages, options, vars(backend).pop(_KEYED_SETTINGS, None) or _settings.current())
     return result
 
 
-def _pack_metadata(backend: Any, stock: Callable[..., Any], metadata: Any) -> Any:
+def _pack_metadata(backend: Any, stock: Callable[..., Any], metadata: Any, *rest: Any) -> Any:
     # Called once as a kernel is loaded. One that was left unrepaired must say so from the cache too.
     for message in getattr(metadata, "hcu_fix", {}).get("warnings", ()):
         _notify.warn(message)
-    return stock(metadata)
+    return stock(metadata, *rest)
 
 
 def _refuse_under_strict(problem: str) -> None:

@@ -3,6 +3,8 @@
 It exists so that Triton imports the package, which activates the plugin where no `.pth` file is read.
 """
 
+import triton.backends.compiler  # noqa: F401 (so that there is something to wrap)
+
 from .. import _hook
 
-_hook.install()
+_hook.activate_in(_hook.TRITON)

@@ -35,6 +35,10 @@ class Nvidia(_Upstream):
     title = "NVIDIA"
     offline_targets = (("cuda", 80, 32),)
 
+    def default_profile(self, arch: str) -> str:
+        # T-Head's own Triton may keep NVIDIA's package name. The profile is harmless if this is wrong.
+        return "ppu" if release.is_built_for("ppu") else "off"
+
 
 class Amd(_Upstream):
     title = "AMD"
@@ -102,7 +106,7 @@ def for_target(gpu_target: Any) -> Host:
 def for_backend(backend: Any, settings: _settings.Settings, options: Any = None) -> Host:
     names = _names(type(backend))
     adapter = next((ADAPTERS[name] for name in names if name in ADAPTERS), Adapter())
-    arch = str(getattr(options, "arch", None) or backend.target.arch)
+    arch = str(getattr(options, "arch", None) or getattr(getattr(backend, "target", None), "arch", ""))
     amdgpu = arch.startswith("gfx")
     gfx9 = amdgpu and arch.startswith("gfx9")
 
@@ -140,10 +144,10 @@ def _names(cls: type) -> list[str]:
             continue
         path = ancestor.__module__.lower().split(".")
         registered = [name.lower() for name, compiler in _registry().items() if compiler is ancestor]
-        names += [path[2], *registered] if path[:2] == ["triton", "backends"] else [*registered, path[0]]
+        names += [*path[2:3], *registered] if path[:2] == ["triton", "backends"] else [*registered, path[0]]
         if any(name in ADAPTERS for name in names):
             break
-    return names
+    return names or [cls.__name__.lower()]
 
 
 def _uses_buffer_atomics(names: list[str]) -> bool:

@@ -14,9 +14,8 @@ _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 _CODE_FOLDERS = (".", "_hosts", "_repair", "_audit")
 
 
-def suffix(backend: Any) -> str:
+def suffix(backend: Any, settings: _settings.Settings) -> str:
     """Empty for a backend that is left alone, which goes on using the cache that stock has filled."""
-    settings = _settings.current()
     if not settings.enabled:
         return ""
     # Said here because a compile that hits the cache goes no further.

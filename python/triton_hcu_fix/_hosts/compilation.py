@@ -20,9 +20,8 @@ Metadata = dict[str, Any]
 Stage = Callable[[Any, Metadata], Any]
 
 
-def attach(backend: Any, stages: dict[str, Stage], options: Any) -> None:
+def attach(backend: Any, stages: dict[str, Stage], options: Any, settings: _settings.Settings) -> None:
     """Wraps the stages that the host has just listed for one compilation."""
-    settings = _settings.current()
     host = adapters.for_backend(backend, settings, options)
     if host.profile == "off":
         return

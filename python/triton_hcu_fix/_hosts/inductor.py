@@ -13,7 +13,10 @@ from .. import _settings
 def activate() -> None:
     # TORCH_COMPILE_CACHE_KEY_TAG would serve, but it is the user's to overwrite, it is read only once,
     # and HCU's torch 2.4 lacks it. Every attribute of this class goes into the key.
-    details = sys.modules["torch._inductor.codecache"].FxGraphHashDetails
+    codecache = sys.modules["torch._inductor.codecache"]
+    if not hasattr(codecache, "FxGraphCache"):
+        return
+    details = codecache.FxGraphHashDetails
     stock = details.__init__
     if getattr(stock, "hcu_fix", False):
         return

@@ -1,5 +1,8 @@
 """Which release of Triton the host is. FlagTree keeps Triton's `__version__`, but not its distribution."""
 
+import functools
+import glob
+import os
 import re
 import sys
 
@@ -14,6 +17,13 @@ def text() -> str:
 def number() -> tuple[int, int] | None:
     match = re.match(r"(\d+)\.(\d+)", text())
     return (int(match[1]), int(match[2])) if match else None
+
+
+@functools.cache
+def is_built_for(vendor: str) -> bool:
+    """Whether the version is marked as in 3.5.0+ppu2.0.0. Often only the distribution's is."""
+    beside = os.path.dirname(os.path.dirname(getattr(sys.modules.get("triton"), "__file__", None) or ""))
+    return f"+{vendor}" in text() or bool(glob.glob(f"triton-*+{vendor}*.dist-info", root_dir=beside or None))
 
 
 def repairable() -> bool:

@@ -93,6 +93,19 @@ def test_a_setting_that_defeats_the_repair(no_torch, variable, value, advice):
     assert found["faults"]["fixed"]
 
 
+def test_it_names_a_device_and_compiles_for_it(stand_in, tmp_path):
+    torch = "__version__ = '2.4.1'\nclass cuda:\n    get_device_name = lambda: 'Pretend card'"
+    (tmp_path / "torch.py").write_text(torch)
+    host = stand_in("hcu")
+    host |= {"STAND_IN_CHIP": "gfx928", "PYTHONPATH": flagtree.search_path(tmp_path, host["PYTHONPATH"])}
+    found = doctor(**host)
+    assert (found["active"], found["device"], found["target"]) == (
+        True,
+        "Pretend card (torch 2.4.1)",
+        "hip gfx928",
+    )
+
+
 def test_a_backend_with_no_profile(stand_in):
     assert_inactive(doctor(**stand_in("metax", name="acme")), "TRITON_HCU_FIX_PROFILE=acme=portable")
 

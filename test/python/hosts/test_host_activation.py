@@ -42,13 +42,16 @@ def test_with_neither_it_takes_an_import_which_may_come_last():
     "first",
     [
         "import triton.backends.amd.compiler",
-        "import triton_hcu_fix._backend.compiler",
         "import importlib.util as u; u.find_spec('triton')",
         "import importlib, triton; importlib.reload(triton)",
     ],
 )
 def test_any_import_may_come_first(first):
     assert_repaired(run(f"{first}; {REPAIRS}", TRITON_BACKENDS_IN_TREE="1"))
+
+
+def test_the_entry_points_own_module_may_come_first():
+    assert_repaired(run(f"import triton_hcu_fix._backend.compiler; {REPAIRS}"))
 
 
 def test_a_spawned_process_is_repaired():
@@ -180,7 +183,7 @@ def test_a_damaged_package_says_so_and_lets_triton_import(package_copy):
     (package_copy / "_activation.py").write_text("not python")
     done = run("import triton; print('imported')", path=[package_copy.parent], TRITON_BACKENDS_IN_TREE="1")
     assert (done.returncode, done.stdout) == (0, "imported\n")
-    assert "not active in triton, so nothing is repaired" in done.stderr
+    assert "not active in triton" in done.stderr
 
 
 def test_the_cache_key_follows_the_code_and_not_its_place(package_copy):

@@ -9,7 +9,7 @@ import triton
 from triton.compiler.compiler import make_backend
 from triton_hcu_fix import _settings
 from triton_hcu_fix._errors import InputError, RepairError
-from triton_hcu_fix._hosts import adapters
+from triton_hcu_fix._hosts import adapters, release
 
 POLL = "poll_add_u32_late_arrival"
 pytestmark = pytest.mark.usefixtures("fresh")
@@ -140,3 +140,44 @@ def test_a_registered_subclass_is_repaired_once(monkeypatch):
         expected.asm["hsaco"],
         expected.metadata.hcu_fix,
     )
+
+
+def test_a_change_after_the_key_is_made_does_not_reach_that_compile(monkeypatch):
+    backend = triton.backends.backends["amd"].compiler
+    add_stages = backend.add_stages
+
+    def as_if_by_another_thread(*arguments):
+        with support.stock():
+            add_stages(*arguments)
+
+    monkeypatch.setattr(backend, "add_stages", as_if_by_another_thread)
+    assert support.compile_case(POLL).metadata.hcu_fix["repairs"]
+
+
+@pytest.mark.parametrize("distribution, profile", [("3.5.0+ppu2.0.0.oe", "ppu"), ("3.5.0+git1234", "off")])
+def test_a_triton_built_for_ppu_under_nvidias_name(monkeypatch, tmp_path, distribution, profile):
+    (tmp_path / f"triton-{distribution}.dist-info").mkdir()
+    monkeypatch.setattr(triton, "__file__", str(tmp_path / "triton/__init__.py"))
+    monkeypatch.setattr(release, "is_built_for", release.is_built_for.__wrapped__)
+    assert adapters.for_target(support.gpu_target("sm80")).profile == profile
+
+
+def test_a_backend_of_another_shape_is_not_disturbed():
+    class Odd(triton.backends.compiler.BaseBackend):
+        def __init__(self):
+            pass
+
+        def hash(self):
+            return 7
+
+        def add_stages(self, stages, options):
+            stages["binary"] = print
+
+        @staticmethod
+        def pack_metadata(metadata):
+            return metadata
+
+    Odd.__abstractmethods__ = frozenset()
+    stages = {}
+    Odd().add_stages(stages, None)
+    assert (Odd().hash(), stages, Odd.pack_metadata("same")) == (7, {"binary": print}, "same")

@@ -2,10 +2,14 @@
 
 import importlib.util
 import json
+import sysconfig
+from pathlib import Path
 
 import flagtree
 import pytest
 import support
+import triton_hcu_fix
+from triton_hcu_fix._hosts import cache_key
 
 pytestmark = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="torch is not installed")
 
@@ -32,3 +36,14 @@ def test_other_settings_miss_the_cache_and_stock_finds_its_own_again(seen):
 
 def test_a_compile_worker_repairs(seen):
     assert "elect-leader" in seen["worker"]
+
+
+def test_inductor_may_be_what_imports_triton_and_so_the_entry_point():
+    code = (
+        "from torch._inductor.codecache import FxGraphHashDetails as Details; import torch._inductor.graph;"
+        "print(Details(None, [], {}, []).triton_hcu_fix)"
+    )
+    path = flagtree.search_path(Path(triton_hcu_fix.__file__).parents[1], sysconfig.get_path("purelib"))
+    done = support.python("-S", "-c", code, env={"PYTHONPATH": path})
+    assert done.stdout.startswith(cache_key.code_digest()), done.stderr
+    assert "triton-hcu-fix" not in done.stderr

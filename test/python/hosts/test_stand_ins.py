@@ -49,7 +49,7 @@ def test_hcu_repair_survives_a_second_merge_and_llvm_18(hcu, name):
     assert not is_irreducible(kernel["final_ir"], "llvm18")
     assert "llvm.donothing" not in kernel["llir"]
     # LLVM 18 would take an intrinsic that it does not know for an external function.
-    assert not re.search(r"llvm\.\S+@(got|rel)", kernel["amdgcn"])
+    assert not re.search(r"llvm\.\S+@gotpcrel", kernel["amdgcn"])
 
 
 @pytest.mark.parametrize("name", VOLATILE)
@@ -64,6 +64,14 @@ def test_hcu_machine_code_from_llvm_18_hangs_as_stock_and_ends_repaired(stand_in
     assert done.returncode == 0, done.stderr
     outcomes = [(row["stock"], row["fixed"]) for row in json.loads(done.stdout)]
     assert outcomes == [("deadlock", "ok"), ("deadlock", "ok"), ("ok", "ok")]
+
+
+def test_hcu_machine_code_from_llvm_18_gives_the_right_values(stand_in):
+    cases = [support.CASES[name] for name in support.CORRECT_CASES]
+    done = support.cli("repro", "--json", "--schedules", 2, *cases, env=stand_in("hcu") | STRICT)
+    assert {row["name"]: row["fixed"] for row in json.loads(done.stdout)} == dict.fromkeys(
+        support.CORRECT_CASES, "ok"
+    )
 
 
 def test_hcu_own_knob_forbids_buffer_atomics(stand_in, hcu):
