@@ -18,6 +18,7 @@ _LLVM_18 = [
     (r"^target datalayout.*", ""),
     (r" (captures|range|initializes)\((?:[^()]|\([^()]*\))*\)", ""),
     (r'("amdgpu-waves-per-eu"=)"\d, ?0"', r'\1"1"'),
+    (r' "amdgpu-no-lds-kernel-id"', ""),  # 18 believes it, yet needs that id for LDS in a called function.
     (r" (samesign|nusw|nocreateundeforpoison)\b", ""),
     (r"(getelementptr( inbounds)?|trunc|uitofp)( nuw| nsw| nneg)+", r"\1"),
     (r"(llvm\.amdgcn\.read(first)?lane)\.i32", r"\1"),
