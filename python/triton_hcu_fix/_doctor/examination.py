@@ -16,7 +16,7 @@ import triton
 
 from .. import _notify, _settings
 from .._audit import UnreadableIR, audit_ir
-from .._hosts import adapters, cache_key, release
+from .._hosts import adapters, extensions, release
 from .._repro import reports
 from .findings import Findings, Report
 
@@ -43,7 +43,7 @@ def _examine(findings: Findings, activated_by_itself: bool) -> None:
     findings.host, findings.vendor, findings.profile = host.name, host.adapter.title, host.profile
     findings.target = f"{target.backend} {target.arch}"
 
-    problems: list[str] = []
+    problems = list(filter(None, [extensions.analysis_failure()]))
     with contextlib.nullcontext() if activated_by_itself else _stock():
         findings.reports = [_report(name, target, host, problems) for name in reports.NAMES]
     findings.active = (
@@ -74,7 +74,7 @@ def _cause(host: adapters.Host, arch: str, activated_by_itself: bool, problems: 
             f"The {host.name} backend is left as stock, because it is not known to need the repair. If its "
             f"kernels hang, set {_settings.PROFILE}={host.name}=portable, or {host.name}=ppu on a PPU."
         )
-    if failure := cache_key.passes_failure():
+    if failure := extensions.passes_failure() or extensions.analysis_failure():
         return failure
     if skipped := sorted(set(settings.skip) & set(reports.NAMES)):
         return f"{_settings.SKIP} exempts {', '.join(skipped)}. Take that out."

@@ -2,13 +2,12 @@
 
 import functools
 import hashlib
-import importlib
 import os
 import zlib
 from typing import Any
 
 from .. import _notify, _settings
-from . import adapters
+from . import adapters, extensions
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 _CODE_FOLDERS = (".", "_hosts", "_repair", "_audit")
@@ -29,9 +28,9 @@ def suffix(backend: Any, settings: _settings.Settings) -> str:
     host = adapters.for_backend(backend, settings)
     if host.profile == "off":
         return ""
-    if failure := passes_failure():
+    if failure := extensions.passes_failure():
         _notify.complain(failure, settings.strict)
-        return ""
+        return ""  # Stock binaries stay under stock's key, so mending the install is enough.
     return f"-hcu_fix-{code_digest()}-{settings.mode}-{host.target}-{settings.skip}"
 
 
@@ -54,16 +53,3 @@ def _checksum(path: str) -> tuple[int, int]:
         while chunk := file.read(1 << 16):
             crc = zlib.crc32(chunk, crc)
         return file.tell(), crc
-
-
-@functools.cache
-def passes_failure() -> str | None:
-    """Why the native passes cannot be loaded, if so. Stock binaries must then stay under stock's key."""
-    try:
-        importlib.import_module(".._passes", __package__)
-    except Exception as error:
-        return (
-            f"the native passes do not load, so nothing is repaired ({_notify.summary(error)}). "
-            "Reinstall triton-hcu-fix with a wheel made for this Python"
-        )
-    return None

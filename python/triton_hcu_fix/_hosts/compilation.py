@@ -13,7 +13,7 @@ from typing import Any
 
 from .. import _notify, _settings
 from .._repair import Repair, Target
-from . import adapters, cache_key, release, self_check
+from . import adapters, extensions, release, self_check
 from .record import Record
 
 Metadata = dict[str, Any]
@@ -25,9 +25,9 @@ def attach(backend: Any, stages: dict[str, Stage], options: Any, settings: _sett
     host = adapters.for_backend(backend, settings, options)
     if host.profile == "off":
         return
-    for problem in filter(None, (release.problem(), cache_key.passes_failure())):
+    for problem in filter(None, (release.problem(), extensions.passes_failure())):
         _notify.complain(problem, settings.strict)
-    if not release.repairable() or cache_key.passes_failure():
+    if not release.repairable() or extensions.passes_failure():
         return
     if "ttgir" not in list(stages)[:-1]:
         message = f"the {host.name} backend has no ttgir stage to lower, so nothing is repaired"
@@ -62,12 +62,9 @@ class _Compilation:
         finishing = {name: functools.partial(self._finish, name) for name in rest}
         return {"ttgir": self._make_ttgir, lowering: self._lower, **finishing}
 
-    def _skips(self, module: Any) -> bool:
-        return bool(self._settings.skip) and module.get_entry_func_name() in self._settings.skip
-
     def _make_ttgir(self, module: Any, metadata: Metadata) -> Any:
         self._reset()
-        if self._skips(module):
+        if self._settings.skip and _kernel_name(module) in self._settings.skip:
             return self._stages["ttgir"](module, metadata)
         self._ttgir = self._repaired_ttgir(module, metadata)
         return self._ttgir
@@ -95,33 +92,36 @@ class _Compilation:
     def _lower(self, module: Any, metadata: Metadata) -> Any:
         if module is not self._ttgir:
             self._reset()
-        name = module.get_entry_func_name()
-        if self._skips(module):
-            Record("off").publish(metadata, self._settings.strict)
-            return self._stages[self._later[0]](module, metadata)
+        name, strict = _kernel_name(module), self._settings.strict
+        lower = self._stages[self._later[0]]
+        if name in self._settings.skip:
+            Record("off").publish(metadata, strict)
+            return lower(module, metadata)
 
         failures = [self._failure] if self._failure else []
         for repair in [] if failures else self._repairs():
-            repaired = None
             try:
                 repaired = repair.before_lowering(module)
-                needed = repaired is not module or bool(repair.applied)
-                if needed:
-                    lowered = _transaction(functools.partial(self._run_ahead, repaired), metadata)
             except Exception as error:
                 failures.append(error)
-                if repaired is module:
-                    break  # The host has destroyed what another profile would start from.
                 continue
-            if not needed:
-                lowered = self._stages[self._later[0]](module, metadata)
-            audit = self._audit() if needed else self_check.NOT_NEEDED
-            Record.of_repair(name, repair, audit, failures).publish(metadata, self._settings.strict)
+            if repaired is module and not repair.applied:
+                lowered, audit = lower(module, metadata), self_check.NOT_NEEDED
+            else:
+                try:
+                    lowered = _transaction(functools.partial(self._run_ahead, repaired), metadata)
+                except Exception as error:
+                    failures.append(error)
+                    if repaired is module:
+                        break  # The host has destroyed what another profile would start from.
+                    continue
+                audit = self._audit()
+            Record.of_repair(name, repair, audit, failures).publish(metadata, strict)
             return lowered
 
         # A kernel that stock cannot compile either raises the host's own error here, with no warning.
         lowered = self._run_ahead(self._stock(module, metadata), metadata)
-        Record.of_failure(name, failures[0]).publish(metadata, self._settings.strict, failures[0])
+        Record.of_failure(name, failures[0]).publish(metadata, strict, failures[0])
         return lowered
 
     def _repairs(self) -> list[Repair]:
@@ -159,8 +159,15 @@ class _Compilation:
         return output if source is expected else self._stages[name](source, metadata)
 
     def _audit(self) -> self_check.Audit:
+        if failure := extensions.analysis_failure():
+            _notify.complain(failure, self._settings.strict)
+            return self_check.UNAUDITED
         _, llir = self._ahead.get("llir", (None, None))
         return self_check.audit(llir, self._stock_ttir, self._target)
+
+
+def _kernel_name(module: Any) -> str:
+    return str(module.get_entry_func_name()) if hasattr(module, "get_entry_func_name") else "(unnamed)"
 
 
 def _transaction(step: Callable[[Metadata], Any], metadata: Metadata) -> Any:

@@ -33,6 +33,7 @@ def activate() -> None:
 
 
 def _key(settings: _settings.Settings) -> str:
-    from .cache_key import code_digest, passes_failure
+    from .cache_key import code_digest
+    from .extensions import passes_failure
 
     return f"{code_digest()}-{passes_failure() is None}-{settings.mode}-{settings.profiles}-{settings.skip}"

@@ -11,13 +11,13 @@ class Audit(NamedTuple):
 
 
 NOT_NEEDED = Audit("not needed")
-_UNAUDITED = Audit("unaudited")
+UNAUDITED = Audit("unaudited")
 
 
 def audit(llir: object, ttir: Any, target: Target) -> Audit:
     """`ttir` is the stock module of a kernel with volatile loads, and None for any other."""
     if not isinstance(llir, str):
-        return _UNAUDITED
+        return UNAUDITED
     from .._audit import audit_ir
 
     try:
@@ -29,7 +29,7 @@ def audit(llir: object, ttir: Any, target: Target) -> Audit:
         )
     except Exception:
         # Mostly IR from a newer or a vendor's LLVM. Whatever it is, it is no fault of the kernel.
-        return _UNAUDITED
+        return UNAUDITED
     faults = tuple(
         f"{each.rule}{f' at {each.file}:{each.line}' if each.file else ''}: {each.message}"
         for each in findings

@@ -179,6 +179,17 @@ def test_passes_that_do_not_load_give_one_warning_and_spoil_no_cache(package_cop
     assert_repaired(run(REPAIRS))
 
 
+def test_analyses_that_do_not_load_give_one_warning_and_the_repair(package_copy, fresh):
+    next(package_copy.glob("_analysis.*so")).write_bytes(b"not a library")
+    done = run(
+        f"{REPAIRS}; child.repairs('volatile_i64_relay')",
+        "-Walways:triton-hcu-fix",
+        path=[package_copy.parent],
+    )
+    assert done.returncode == 0 and done.stdout.startswith("['")
+    assert done.stderr.count("triton-hcu-fix:") == done.stderr.count("repairs go unchecked") == 1
+
+
 def test_a_damaged_package_says_so_and_lets_triton_import(package_copy):
     (package_copy / "_activation.py").write_text("not python")
     done = run("import triton; print('imported')", path=[package_copy.parent], TRITON_BACKENDS_IN_TREE="1")
