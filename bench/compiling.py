@@ -1,6 +1,6 @@
 """Cold compile time, LDS, spills and occupancy of the published kernels, stock beside repaired."""
 
-import os
+import functools
 import tempfile
 import time
 
@@ -8,10 +8,10 @@ import published
 import support
 from published.machine_code import resources
 
-from . import tables
+from . import pairs, tables
 from .builds import REPAIRED, STOCK
 
-REPEATS = 5
+REPEATS = 8
 _CORPORA = {"ordinary": published.ORDINARY, "synchronising": published.SYNCHRONISING}
 
 
@@ -20,30 +20,29 @@ def _cold_seconds(kernel, mode):
         tempfile.TemporaryDirectory() as cache,
         support.environment(TRITON_CACHE_DIR=cache, TRITON_HCU_FIX=mode),
     ):
-        start = sum(os.times()[2:4]) + time.process_time()
+        start = time.process_time()
         kernel.compile()
-        return sum(os.times()[2:4]) + time.process_time() - start
+        return [time.process_time() - start]
 
 
 def cold_times():
-    """Each kernel's least CPU time, as [stock, repaired]. The two take turns, so load hits both alike."""
-    times = {}
-    for name, kernel in (published.ORDINARY | published.SYNCHRONISING).items():
-        pairs = [[_cold_seconds(kernel, mode) for mode in ("0", "strict")] for _ in range(REPEATS)]
-        times[name] = [min(side) for side in zip(*pairs, strict=True)]
-    return times
+    """Each kernel's CPU time on stock, and what the repair and its self-check add."""
+    return {
+        name: pairs.compare(functools.partial(_cold_seconds, kernel), "0", "strict", REPEATS)[0]
+        for name, kernel in (published.ORDINARY | published.SYNCHRONISING).items()
+    }
 
 
 def report_times():
     times = REPAIRED.run(cold_times)
     rows = []
     for kind, corpus in _CORPORA.items():
-        stock, repaired = (sum(times[name][side] for name in corpus) for side in (0, 1))
-        worst, name = max((times[name][1] / times[name][0], name) for name in corpus)
-        ratios = [f"{repaired / stock:.3f}", f"{worst:.2f} ({name})"]
-        rows.append([f"{len(corpus)} {kind}", f"{stock:.2f} s", f"{repaired:.2f} s", *ratios])
+        stock, added = (sum(times[name][index] for name in corpus) for index in (0, 1))
+        worst, name = max((1 + times[name][1] / times[name][0], name) for name in corpus)
+        ratios = [f"{1 + added / stock:.3f}", f"{worst:.2f} ({name})"]
+        rows.append([f"{len(corpus)} {kind}", f"{stock:.2f} s", f"{stock + added:.2f} s", *ratios])
     header = ["Kernels", "Stock", "Repaired", "Ratio", "Worst kernel"]
-    tables.show(f"Cold compile for gfx90a (CPU time, least of {REPEATS})", header, rows)
+    tables.show(f"Cold compile for gfx90a (CPU time, median of {REPEATS} pairs)", header, rows)
 
 
 def all_resources():

@@ -3,7 +3,7 @@
 `TRITON_HCU_FIX=0` would still load the plugin, so the baseline is a twin environment without it.
 """
 
-import json
+import functools
 import os
 import subprocess
 import sysconfig
@@ -14,9 +14,15 @@ from pathlib import Path
 
 import support
 
-from . import tables
+from . import pairs, tables
 
 _PROCESS_TIME = "import time; print(time.process_time())"
+#: Each prints CPU times, and is run this often.
+_PROGRAMS = (
+    (_PROCESS_TIME, 200),
+    (f"import triton; {_PROCESS_TIME}", 60),
+    (f"from {__name__} import warm_times; warm_times()", 10),
+)
 
 
 def _twin(folder, with_plugin):
@@ -29,17 +35,9 @@ def _twin(folder, with_plugin):
     return folder / "bin" / "python"
 
 
-def _least(pythons, code, repeats, env):
-    """For each Python, the least of each figure that `code` prints. They take turns."""
-
-    def figures(python):
-        output = subprocess.run(
-            [python, "-c", code], env=env, cwd=support.ROOT, check=True, stdout=subprocess.PIPE
-        ).stdout
-        return [json.loads(word) for word in output.split()]
-
-    runs = [[figures(python) for python in pythons] for _ in range(repeats)]
-    return [[min(figure) for figure in zip(*side, strict=True)] for side in zip(*runs, strict=True)]
+def _figures(code, env, python):
+    output = subprocess.check_output([python, "-c", code], env=env, cwd=support.ROOT)
+    return [float(word) for word in output.split()]
 
 
 def _seconds_each(function, calls):
@@ -92,12 +90,11 @@ def report():
         # As after `pip install`, modules load from bytecode. The first run fills both caches.
         env.pop("PYTHONDONTWRITEBYTECODE", None)
         env |= {"TRITON_CACHE_DIR": f"{folder}/cache", "PYTHONPYCACHEPREFIX": f"{folder}/bytecode"}
-        sides = [
-            _least(pythons, _PROCESS_TIME, 100, env),
-            _least(pythons, f"import triton; {_PROCESS_TIME}", 20, env),
-            _least(pythons, f"from {__name__} import warm_times; warm_times()", 6, env),
+        figures = [
+            figure
+            for code, repeats in _PROGRAMS
+            for figure in pairs.compare(functools.partial(_figures, code, env), *pythons, repeats)
         ]
-    without, installed = ([figure for each in sides for figure in each[side]] for side in (0, 1))
     names = (
         "Starting Python",
         "Starting Python and `import triton`",
@@ -106,11 +103,11 @@ def report():
         "A launch, up to the driver",
     )
     tables.show(
-        "The cost of being installed (CPU time, least of many runs)",
-        ["", "Not installed", "Installed", "Added", "Ratio"],
+        "The cost of being installed (CPU time, median of many pairs)",
+        ["", "Not installed", "Added", "Ratio"],
         [
-            [name, _time(old), _time(new), _time(new - old), f"{new / old:.2f}"]
-            for name, old, new in zip(names, without, installed, strict=True)
+            [name, _time(old), _time(added), f"{1 + added / old:.2f}"]
+            for name, (old, added) in zip(names, figures, strict=True)
         ],
     )
 

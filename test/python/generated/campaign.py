@@ -15,7 +15,8 @@ import hypothesis
 
 from .programs import programs
 
-_BATCH = 250
+_BATCH = 500
+_MOST_ALIKE = 0.7
 _SECONDS_A_KERNEL = 300
 _SETTINGS = hypothesis.settings(
     database=None,
@@ -78,6 +79,8 @@ class Campaign:
                 record = json.loads(line)
                 self.records[record["name"]] = record
         self._worker = None
+        self._last = frozenset()
+        self._shrinking = False
 
     def run(self, count, seed, shrink=False):
         """Judges kernels until there are `count`. With `shrink`, returns the first failure, shrunk."""
@@ -107,12 +110,16 @@ class Campaign:
         return "; ".join(lines)
 
     def _try(self, program, count, shrink):
+        # Hypothesis follows each example with near copies of it, which would waste most of a campaign.
+        last, self._last = self._last, program.features
+        is_new = len(last & program.features) < _MOST_ALIKE * len(last | program.features)
         if program.name not in self.records:
-            if len(self.records) >= count and not (shrink and self.failures()):
+            if not (self._shrinking or (is_new and len(self.records) < count)):
                 return
             (self.folder / f"{program.name}.py").write_text(program.source)
             self._judge(program.name, sorted(program.features))
         if shrink and self.records[program.name]["repaired"] != "ok":
+            self._shrinking = True
             raise _Failed(program.name)
 
     def _judge(self, name, features):

@@ -39,9 +39,7 @@ def judge(path, repaired=True, first_seed=0, schedules=SCHEDULES, step_limit=STE
         warnings.simplefilter("ignore")  # They are in the kernel's metadata too.
         try:
             with sim.device(arch):
-                compiled = case["KERNEL"].warmup(
-                    **case["args"](), grid=case["GRID"], num_warps=case["NUM_WARPS"]
-                )
+                compiled = case["KERNEL"].warmup(**case["args"](), grid=case["GRID"], **_options(case))
         except Exception as error:
             return Verdict("compile-error", repr(error)[-500:])
         most = 0
@@ -58,11 +56,16 @@ def judge(path, repaired=True, first_seed=0, schedules=SCHEDULES, step_limit=STE
     return Verdict("flagged", complaint) if complaint else Verdict("ok", instructions=most)
 
 
+def _options(case):
+    # Outside debug mode the overflow checks are dead code, and writing them is a tenth of a compile.
+    return {"num_warps": case["NUM_WARPS"], "sanitize_overflow": False}
+
+
 def _launch(case, device):
     arguments = case["args"]()
     try:
         with device:
-            case["KERNEL"][case["GRID"]](**arguments, num_warps=case["NUM_WARPS"])
+            case["KERNEL"][case["GRID"]](**arguments, **_options(case))
         case["check"](arguments)
     except sim.LaunchError as error:
         return Verdict(error.launch.outcome, f"{device}: {error}"[:1500])

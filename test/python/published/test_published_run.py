@@ -7,6 +7,8 @@ from triton_hcu_fix import sim
 
 from . import flaggems
 
+pytestmark = pytest.mark.filterwarnings("ignore:.* deprecated:UserWarning")
+
 SEEDS = range(16)
 
 
