@@ -10,9 +10,9 @@ import types
 
 from .. import _settings, sim
 from .._errors import InputError
-from .._terminal import printable
 from ..sim import _host
 from ..sim._errors import ERRORS
+from ..sim._explain import name_place
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -106,4 +106,7 @@ def _report(error: sim.LaunchError) -> None:
         if not frame.filename.startswith(libraries)
     ]
     if frames:
-        print(f"  launched from {printable(frames[-1].filename)}:{frames[-1].lineno}", file=sys.stderr)
+        print(
+            f"  launched from {name_place(sim.Place(frames[-1].filename, frames[-1].lineno or 0))}",
+            file=sys.stderr,
+        )

@@ -8,11 +8,10 @@ import numpy as np
 
 from ..sim._arguments import allocation
 
-Array = np.ndarray[Any, Any]
 _ALIGNMENT = 256
 
 
-def mapped(arguments: Mapping[str, Any], function: Callable[[Array], Any]) -> dict[str, Any]:
+def mapped(arguments: Mapping[str, Any], function: Callable[[np.ndarray], Any]) -> dict[str, Any]:
     """The arguments with `function` applied to each array, and NumPy's scalars made Python's."""
 
     def convert(value: Any) -> Any:
@@ -25,7 +24,7 @@ def mapped(arguments: Mapping[str, Any], function: Callable[[Array], Any]) -> di
     return {name: convert(value) for name, value in arguments.items()}
 
 
-def locate(array: Array) -> tuple[Array, int]:
+def locate(array: np.ndarray) -> tuple[np.ndarray, int]:
     """The bytes of the allocation that `array` is a view of, and the offset of its first element."""
     start, size = allocation(array)
     whole = np.frombuffer(memoryview((ctypes.c_uint8 * size).from_address(start)), np.uint8)
@@ -34,9 +33,9 @@ def locate(array: Array) -> tuple[Array, int]:
 
 def copied(arguments: Mapping[str, Any]) -> dict[str, Any]:
     """Views of one allocation stay views of one allocation, at the same offsets."""
-    copies: dict[int, Array] = {}
+    copies: dict[int, np.ndarray] = {}
 
-    def copy(array: Array) -> Array:
+    def copy(array: np.ndarray) -> np.ndarray:
         if array.size == 0:
             return array
         whole, offset = locate(array)
@@ -47,7 +46,7 @@ def copied(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return mapped(arguments, copy)
 
 
-def _aligned_copy(source: Array) -> Array:
+def _aligned_copy(source: np.ndarray) -> np.ndarray:
     padded = bytearray(source.size + _ALIGNMENT)
     skip = -np.frombuffer(padded, np.uint8).ctypes.data % _ALIGNMENT
     # Through a memoryview, so that the padding does not count as part of the allocation.

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from .._errors import InputError
 from .._hosts import adapters, release
 from .._notify import summary
@@ -109,10 +111,10 @@ class _DeviceMemory:
 
     def __init__(self, arguments: dict[str, Any]) -> None:
         self._host = arguments  # Keeps alive the memory that `_pairs` points into.
-        self._pairs: dict[int, tuple[memory.Array, Any]] = {}
+        self._pairs: dict[int, tuple[np.ndarray, Any]] = {}
         self.arguments = memory.mapped(arguments, self._place)
 
-    def _place(self, array: memory.Array) -> _Pointer:
+    def _place(self, array: np.ndarray) -> _Pointer:
         import torch
 
         whole, offset = memory.locate(array)

@@ -11,9 +11,6 @@ from . import child, runner
 from .case import Case
 from .results import Attempt, Machine, Run
 
-#: Once a schedule has timed out, the others can only find something worse, and that shows early.
-_AFTER_TIMEOUT = 20
-
 
 def survey(arch: str, schedules: int, noise: bool) -> Machine:
     stand_in = _host.describe(_host.target(arch))
@@ -40,13 +37,18 @@ def run(path: str, stock: bool, arch: str, schedules: int, noise: bool, step_lim
             result, kernel = runner.compile_case(case, arguments)
         if kernel is None:
             return result
-        limit = step_limit
         for seed in range(schedules):
-            attempt = _attempt(case, arch, seed, noise, limit, f"schedule {seed + 1} of {schedules}")
-            result.attempts.append(attempt)
-            if attempt.outcome == "timeout":
-                limit = step_limit // _AFTER_TIMEOUT
+            limit = _limit(result, step_limit)
+            status = f"schedule {seed + 1} of {schedules}"
+            result.attempts.append(_attempt(case, arch, seed, noise, limit, status))
     return result
+
+
+def _limit(so_far: Run, step_limit: int) -> int:
+    """Once a schedule has timed out, the others can only find something worse, and that shows early."""
+    if all(attempt.outcome != "timeout" for attempt in so_far.attempts):
+        return step_limit
+    return min(max(step_limit // 20, 4 * so_far.longest, 2_000_000), step_limit)
 
 
 def _attempt(case: Case, arch: str, seed: int, noise: bool, step_limit: int, status: str) -> Attempt:

@@ -48,6 +48,11 @@ class Run:
         return self.worst.outcome
 
     @property
+    def longest(self) -> int:
+        """The most wave-instructions that a launch took to finish on the executor."""
+        return max(attempt.instructions for attempt in self.attempts)
+
+    @property
     def hits(self) -> int:
         """How many launches had the run's outcome."""
         outcome = self.outcome

@@ -149,5 +149,6 @@ def _is_error(line: str) -> bool:
 def _stock_limit(fixed: Run) -> int:
     if fixed.outcome == "timeout":
         return _STOCK_FLOOR
-    longest = max(attempt.instructions for attempt in fixed.attempts)
-    return min(max(_STOCK_FACTOR * longest, _STOCK_FLOOR), _STEP_LIMIT) if longest else _STEP_LIMIT
+    if not fixed.longest:
+        return _STEP_LIMIT
+    return min(max(_STOCK_FACTOR * fixed.longest, _STOCK_FLOOR), _STEP_LIMIT)

@@ -15,7 +15,7 @@ Buffer = tuple[int, int, bool]
 _FLOATS = {"fp16": "<e", "fp32": "<f", "f32": "<f", "fp64": "<d"}
 
 
-class Array(np.ndarray[Any, Any]):
+class Array(np.ndarray):
     """A view of a NumPy array with the methods that Triton calls on a tensor."""
 
     def data_ptr(self) -> int:
@@ -48,14 +48,14 @@ def adapt(value: Any) -> Any:
     return value
 
 
-def check_dtype(array: np.ndarray[Any, Any]) -> None:
+def check_dtype(array: np.ndarray) -> None:
     dtype = array.dtype
     known = dtype.kind in "biuf" or dtype.name.startswith(("bfloat16", "float8"))
     if not known or not dtype.isnative or dtype.itemsize > 8:
         raise UsageError(f"Triton has no type for an array of {dtype}")
 
 
-def allocation(array: np.ndarray[Any, Any]) -> tuple[int, int]:
+def allocation(array: np.ndarray) -> tuple[int, int]:
     """The address and size of the memory that `array` is a view of."""
     owner, base = array, array.base
     while base is not None:

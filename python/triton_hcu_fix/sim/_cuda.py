@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
+from torch import serialization
 from torch.autograd.function import BackwardCFunction
 from torch.overrides import TorchFunctionMode
 from torch.utils import _device as default_device
@@ -35,6 +36,7 @@ def redirected() -> Iterator[None]:
     with (
         _cuda_api.simulated(),
         patched(torch, Generator=_Generator),
+        patched(serialization, default_restore_location=_restoring(serialization.default_restore_location)),
         patched(threading.Thread, start=_starting_in_mode(threading.Thread.start)),
         patched(BackwardCFunction, apply=_backward_in_mode(BackwardCFunction.apply)),
         patched(default_device.DeviceContext, __torch_function__=_with_default_device),
@@ -53,7 +55,7 @@ def _call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         return _ANSWERS[function] if _on_device(args[0]) else function(*args, **kwargs)
     if function in (_Tensor.cuda, _Tensor.cpu):
         return _moved(args[0], args[0], function is _Tensor.cuda)
-    if function is _Tensor.to:
+    if function in (_Tensor.to, _Tensor.type_as):
         return _to(*args, **kwargs)
     if function is _Tensor.pin_memory:
         return args[0].clone()
@@ -83,7 +85,9 @@ def _operation(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> 
 
 
 def _to(tensor: Any, *args: Any, **kwargs: Any) -> Any:
-    first = args[0] if args else kwargs.get("device", kwargs.get("other"))
+    if "other" in kwargs:
+        args = (kwargs.pop("other"), *args)
+    first = args[0] if args else None
     if isinstance(first, _Tensor):
         to_device = _on_device(first)
     elif first is None or isinstance(first, torch.dtype):
@@ -142,6 +146,18 @@ def _with_default_device(context: Any, function: Any, types: Any, args: Any = ()
     if function in default_device._device_constructors() and kwargs.get("device") is None:
         return _call(function, args, {**kwargs, "device": context.device})
     return function(*args, **kwargs)
+
+
+def _restoring(restore: Callable[[Any, str], Any]) -> Callable[[Any, str], Any]:
+    """For `torch.load`, of tensors that were saved from a GPU or are mapped to one."""
+
+    def wrapper(storage: Any, location: str) -> Any:
+        if not _is_cuda(location):
+            return restore(storage, location)
+        setattr(storage, _MARK, True)
+        return storage
+
+    return wrapper
 
 
 def _starting_in_mode(start: Callable[[Any], None]) -> Callable[[Any], None]:

@@ -101,6 +101,7 @@ def simulated() -> Iterator[None]:
             get_device_name=lambda device=None: _properties().name,
             get_device_capability=lambda device=None: (_properties().major, _properties().minor),
         ),
+        patched(getattr(torch, "accelerator", SimpleNamespace()), synchronize=_constant(None)),
         patched(torch.cuda.nvtx, range_push=_constant(0), range_pop=_constant(0), mark=_constant(None)),
     ):
         yield

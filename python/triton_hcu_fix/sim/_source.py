@@ -33,7 +33,7 @@ class SourceMap:
         self._successors: dict[int, list[int]] = defaultdict(list)
         self._predecessors: dict[int, list[int]] = defaultdict(list)
         for source, target in _edges(assembly, instructions):
-            if executions[source] and executions[target]:
+            if executions[source]:
                 self._successors[source].append(target)
                 self._predecessors[target].append(source)
         self.find = functools.cache(self._find)
@@ -49,7 +49,13 @@ class SourceMap:
             for places in (self._places(other) for other in earlier if other in loop or not polls):
                 if any(place.line in self._waits(place.file) for place in places):
                     return places
-        return next(filter(None, map(self._places, earlier)), ())
+        return next(filter(None, map(self._places, earlier)), ()) or self._only_call()
+
+    def _only_call(self) -> tuple[Place, ...]:
+        """A library's function has no lines. If just one line has called any, that is where it was."""
+        calls = (pc for pc in self._successors if self._instructions[pc].opcode == "s_swappc_b64")
+        callers = set(filter(None, map(self._places, calls)))
+        return callers.pop() if len(callers) == 1 else ()
 
     def _places(self, pc: int) -> tuple[Place, ...]:
         return tuple(

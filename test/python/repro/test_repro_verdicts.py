@@ -1,0 +1,67 @@
+"""What the executor says of every case, stock and repaired.
+
+Stock's failures were first seen on an unrelated gfx9 emulator, so they check the executor too.
+"""
+
+import pytest
+import support
+from triton_hcu_fix._repro import on_sim
+
+DEADLOCKS = {
+    "cv_volatile_vector_flags",
+    "masked_scalar_poll_odd_waiters",
+    "poll_add_f16_total",
+    "poll_add_f32_total",
+    "poll_add_u32_late_arrival",
+    "poll_cas_baton_sys_scope",
+    "poll_in_called_function",
+    "poll_max_f32_high_water",
+    "poll_vector_masked_sum",
+    "producer_consumer_payload",
+    "userbug_barrier_too_many_arrivals",
+    "userbug_lock_never_released",
+    "userbug_plain_load_spin",
+    "volatile_i64_relay",
+    "volatile_scalar_barrier_rounds",
+    "volatile_vector_all_gather",
+    "work_queue_scalar_items",
+}
+STOCK = {
+    **dict.fromkeys(DEADLOCKS, "deadlock"),
+    "cas_mutex_tile_update": "wrong",
+    "cas_retry_f32_multiply": "compile-error",
+    "reduction_loop_no_atomics": "timeout",
+    # The other emulator could not judge these, or had no writes in flight.
+    "ordered_release_covers_all_warps": "wrong",
+    "poll_in_noinline_function": "deadlock",
+    "uniform_volatile_scalar": "timeout",
+}
+
+
+def run(path, stock, arch="gfx90a", schedules=8, noise=False):
+    return on_sim.run(
+        str(path), stock, arch, schedules, noise, step_limit=2_000_000 if stock else 100_000_000
+    )
+
+
+@pytest.mark.parametrize("name", support.CASES)
+def test_stock_fails_exactly_the_cases_that_it_is_known_to(name):
+    assert run(support.CASES[name], stock=True).outcome == STOCK.get(name, "ok")
+
+
+def test_a_release_that_orders_one_wave_is_caught_within_200_schedules():
+    path = support.CASES["ordered_release_covers_all_warps"]
+    assert run(path, stock=True, schedules=200).outcome == "wrong"
+    assert run(path, stock=False, schedules=200).outcome == "ok"
+
+
+@pytest.mark.parametrize("name", support.CORRECT_CASES)
+def test_a_correct_case_is_right_once_repaired(name):
+    for noise in (False, True):
+        result = run(support.CASES[name], stock=False, noise=noise)
+        assert result.outcome == "ok", "\n".join(result.worst.explanation)
+
+
+@pytest.mark.parametrize("name", sorted(set(support.CASES) - set(support.CORRECT_CASES)))
+def test_a_wrong_program_stays_wrong(name):
+    assert run(support.CASES[name], stock=False).outcome in ("deadlock", "wrong")

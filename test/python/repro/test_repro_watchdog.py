@@ -1,0 +1,76 @@
+"""The machinery of `repro --on device`, with the executor disguised as a device that can hang."""
+
+import os
+
+import pytest
+import support
+from repro_cases import outcomes, repro, write
+from triton_hcu_fix._repro import probes, reports, session
+
+# Runs as each child starts. A deadlock becomes what it is on a GPU: a launch that never returns.
+DISGUISE = """
+import time
+from triton_hcu_fix import sim
+
+launch = sim.Device._launch
+
+def hanging(*arguments):
+    try:
+        launch(*arguments)
+    except sim.DeadlockError:
+        time.sleep(600)
+
+sim.Device._launch = hanging
+sim.device(cuda=True).__enter__()
+"""
+POLL = str(support.CASES["poll_add_u32_late_arrival"])
+
+
+@pytest.fixture
+def disguised(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(DISGUISE)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+
+
+def test_a_repaired_device_is_the_default_and_stock_stays_off_it(disguised, tmp_path, capfd):
+    views = """
+        def args(): return {"out": np.zeros(8, np.int32)[4:], "offset": 2}
+        def check(a): assert a["out"].base.view(np.int32).tolist() == [0] * 6 + [7, 7]
+    """
+    status, out, err = repro(capfd, "--json", "--schedules", "2", write(tmp_path, "views", views))
+    assert (status, outcomes(out)) == (0, {"views": (None, "ok")})
+    assert "This ran on a device: simulated gfx90a" in err and "with the hcu profile" in err
+
+
+def test_the_watchdog_ends_a_hung_launch(disguised):
+    _, (result,) = session.run([POLL], session.Options(on="device", stock=True, schedules=1, watchdog=3))
+    assert (result.stock.outcome, result.fixed.outcome) == ("timeout", "ok")
+    assert result.stock.worst.explanation == ("no end after 3 s, so the process was killed",)
+
+
+def test_a_kernel_that_was_left_as_stock_is_not_launched(disguised, monkeypatch, capfd):
+    monkeypatch.setenv("TRITON_HCU_FIX_SKIP", "kernel")
+    status, out, _ = repro(capfd, "--on", "device", POLL)
+    assert status == 1
+    assert "the repair was not applied, and stock can hang the card" in out
+
+
+def test_with_no_file_the_probes_follow_the_reports(monkeypatch):
+    monkeypatch.setattr(session._Session, "survey", lambda _: session.Machine("device", ()))
+    monkeypatch.setattr(session._Session, "on_device", lambda _, paths: paths)
+    _, paths = session.run([], session.Options(on="device"))
+    assert [os.path.basename(path)[:-3] for path in paths] == [*reports.NAMES, *probes.NAMES]
+    assert all(map(os.path.isfile, paths))
+
+
+def test_a_wrong_program_is_refused_before_anything_starts(capfd):
+    status, _, err = repro(capfd, "--on", "device", support.CASES["userbug_lock_never_released"])
+    assert status == 2 and "would hang the card" in err
+
+
+def test_no_device_is_an_error_and_not_a_simulation(capfd, monkeypatch):
+    for vendor in ("CUDA", "HIP"):
+        monkeypatch.setenv(f"{vendor}_VISIBLE_DEVICES", "-1")
+    status, out, err = repro(capfd, "--on", "device")
+    assert (status, out) == (2, "")
+    assert "there is no accelerator to run on" in err

@@ -1,0 +1,84 @@
+"""`triton-hcu-fix run`."""
+
+import textwrap
+from pathlib import Path
+
+import pytest
+import support
+
+SCRIPT = Path(__file__).parent / "scripts" / "grid_barrier.py"
+
+
+def run_without_torch(folder, source, *arguments):
+    """Importing torch would be most of these tests' time."""
+    script = folder / "script.py"
+    script.write_text(textwrap.dedent(source))
+    main = "import hide_torch, sys; from triton_hcu_fix._cli import main; sys.exit(main())"
+    return support.python("-c", main, "run", *arguments, script, cwd=SCRIPT.parent)
+
+
+def test_a_gpu_script_finishes_and_keeps_its_own_arguments():
+    done = support.cli("run", "--arch", "gfx942", "--seed", "3", SCRIPT, "--seed", "--", "-h")
+    assert (done.returncode, done.stdout) == (0, "8 64 ['--seed', '--', '-h']\n"), done.stderr
+    assert "simulated 1 launch on the CPU" in done.stderr and "gfx942" in done.stderr
+
+
+def test_on_stock_it_deadlocks_with_no_traceback():
+    done = support.cli("run", SCRIPT, env={"TRITON_HCU_FIX": "0"})
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "meet deadlocked on the simulated gfx90a (seed 0, round robin)" in done.stderr
+    assert "while arrived < programs:" in done.stderr
+    assert "grid_barrier.py:22" in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_script_is_main_imports_its_neighbours_and_keeps_its_exit_status(tmp_path):
+    (tmp_path / "neighbour.py").write_text("STATUS = 7")
+    source = "import __main__, neighbour; assert __main__.__file__ == __file__; exit(neighbour.STATUS)"
+    assert run_without_torch(tmp_path, source).returncode == 7
+
+
+def test_a_scripts_own_error_has_its_own_traceback(tmp_path):
+    done = run_without_torch(tmp_path, "1 / 0")
+    assert done.returncode == 1
+    assert done.stderr.count("File ") == 1 and "ZeroDivisionError" in done.stderr
+
+
+def test_a_failure_that_a_late_thread_swallows_still_fails(tmp_path):
+    source = f"""
+        import contextlib, sys, threading, time
+        import numpy as np
+        sys.path.append({str(SCRIPT.parents[1])!r})
+        from sim_kernels import poke
+
+        def work():
+            time.sleep(0.1)
+            with contextlib.suppress(Exception):
+                poke[(1,)](np.zeros(3, np.int32), 3)
+
+        threading.Thread(target=work).start()
+    """
+    done = run_without_torch(tmp_path, source, "--seed", "5")
+    assert done.returncode == 1
+    assert "poke faulted on the simulated gfx90a (seed 5" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "run needs a script"),
+        (["missing.py"], "cannot read missing.py: No such file"),
+        (["."], "cannot read .: Is a directory"),
+        (["broken.py"], "broken.py is not valid Python"),
+        (["--arch", "sm90", "empty.py"], "invalid choice: 'sm90'"),
+        (["--seed", "-1", "empty.py"], "seed must be an integer from 0"),
+    ],
+)
+def test_bad_usage_gets_one_line(arguments, cause, tmp_path, monkeypatch, capsys):
+    from triton_hcu_fix._cli import main
+
+    monkeypatch.chdir(tmp_path)
+    Path("broken.py").write_text("def (")
+    Path("empty.py").touch()
+    assert main(["run", *arguments]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line

@@ -1,0 +1,134 @@
+"""With `cuda=True`, torch code that was written for a GPU runs unchanged."""
+
+import io
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import torch
+import triton
+from sim_kernels import gather_through_table, poke, scale
+from triton_hcu_fix import sim
+
+
+@pytest.fixture(autouse=True)
+def device():
+    with sim.device(cuda=True) as device:
+        yield device
+
+
+def in_default_device():
+    with torch.device("cuda"):
+        return torch.zeros(4)
+
+
+def from_a_file():
+    file = io.BytesIO()
+    torch.save(torch.zeros(4), file)
+    file.seek(0)
+    return torch.load(file, map_location="cuda")
+
+
+def in_thread():
+    with ThreadPoolExecutor() as pool:
+        return pool.submit(lambda: torch.zeros(4, device="cuda")).result()
+
+
+WAYS_TO_THE_DEVICE = {
+    "name": lambda: torch.zeros(4, device="cuda"),
+    "name and index": lambda: torch.full((4,), 0.0, device="cuda:0"),
+    "index": lambda: torch.zeros(4, device=torch.cuda.current_device()),
+    "object": lambda: torch.tensor([0.0] * 4, device=torch.device("cuda")),
+    "driver": lambda: torch.zeros(4, device=triton.runtime.driver.active.get_active_torch_device()),
+    "cuda()": lambda: torch.zeros(4, pin_memory=True).cuda(non_blocking=True),
+    "to": lambda: torch.zeros(4, dtype=torch.int8).to("cuda", torch.float32),
+    "to by keyword": lambda: torch.zeros(4).to(dtype=torch.float32, device="cuda"),
+    "to a tensor": lambda: torch.zeros(4).to(torch.ones(1, device="cuda")),
+    "type_as": lambda: torch.zeros(4).type_as(torch.ones(1, device="cuda")),
+    "load": from_a_file,
+    "like": lambda: torch.zeros_like(torch.ones(4, device="cuda")),
+    "new": lambda: torch.ones(1, device="cuda").new_zeros(4),
+    "its device": lambda: torch.zeros(4, device=torch.ones(1).cuda().device),
+    "arithmetic": lambda: torch.cat([torch.ones(2, device="cuda")] * 2).sort().values.half().float() * 0,
+    "as_tensor": lambda: torch.as_tensor(np.zeros(4, np.float32), device="cuda"),
+    "generator": lambda: 0 * torch.rand(4, device="cuda", generator=torch.Generator("cuda").manual_seed(1)),
+    "module": lambda: 0 * torch.nn.Linear(4, 4).cuda().bias.data,
+    "module to": lambda: 0 * torch.nn.Linear(4, 4).to("cuda").bias.data,
+    "default device": in_default_device,
+    "thread": in_thread,
+}
+
+
+@pytest.mark.parametrize("way", WAYS_TO_THE_DEVICE)
+def test_a_tensor_gets_to_the_device(way):
+    out = WAYS_TO_THE_DEVICE[way]()
+    assert out.is_cuda and not out.is_cpu and out.device == torch.device("cuda:0")
+    poke[(1,)](out, 3)
+    torch.cuda.synchronize()
+    torch.testing.assert_close(out.cpu(), torch.tensor([0.0, 0, 0, 7]))
+
+
+def test_crossing_copies_and_staying_does_not():
+    array = np.zeros(4, np.float32)
+    host = torch.from_numpy(array)
+    out = host.cuda()
+    assert out.cuda() is out and out.to("cuda") is out and host.cpu() is host
+    earlier = [out.cpu(), out.to("cpu"), torch.empty(4).copy_(out)]
+    for tensor in (out, host.to("cuda"), torch.as_tensor(array, device="cuda")):
+        poke[(1,)](tensor, 3)
+    assert out[3] == 7
+    assert not any(tensor.any() or tensor.is_cuda for tensor in (host, *earlier))
+
+
+class Double(torch.autograd.Function):
+    @staticmethod
+    def forward(context, x):
+        assert x.is_cuda
+        out = torch.empty(64, device="cuda")
+        scale[(1,)](x.contiguous(), out, 64, 1, 2.0, BLOCK=64)
+        return out
+
+    backward = forward
+
+
+def test_a_custom_backward_launches_too(device):
+    x = torch.randn(64, device="cuda", requires_grad=True)
+    Double.apply(x).sum().backward()
+    assert x.grad.is_cuda and (x.grad == 2).all()
+    assert device.launches == 2
+
+
+def test_a_tensor_whose_address_was_taken_can_be_reached():
+    rows = torch.tensor([[5], [6]], dtype=torch.int32, device="cuda")
+    table = torch.tensor([row.data_ptr() for row in rows], device="cuda")
+    out = torch.zeros(2, dtype=torch.int32, device="cuda")
+    gather_through_table[(2,)](table, out)
+    assert out.tolist() == [5, 6]
+
+
+def test_an_earlier_launchs_argument_stays_out_of_reach():
+    other, out = (torch.zeros(4, dtype=torch.int32, device="cuda") for _ in range(2))
+    poke[(1,)](other, 3)
+    with pytest.raises(sim.FaultError):
+        gather_through_table[(1,)](torch.tensor([other.numpy().ctypes.data], device="cuda"), out)
+
+
+def test_streams_events_and_properties():
+    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+    with torch.cuda.device(0), torch.cuda.stream(torch.cuda.Stream()):
+        start.record()
+        poke[(1,)](torch.zeros(4, device="cuda"), 3)
+        end.record()
+    torch.cuda.current_stream().synchronize()
+    assert start.elapsed_time(end) > 0
+    assert torch.cuda.is_available() and torch.cuda.get_device_name() == "simulated gfx90a"
+    with sim.device(resident=5):
+        assert torch.cuda.get_device_properties(0).multi_processor_count == 5
+
+
+def test_seeding_the_device_repeats_its_numbers():
+    def draw():
+        torch.cuda.manual_seed(3)
+        return torch.randn(4, device="cuda").tolist()
+
+    assert draw() == draw()
