@@ -16,15 +16,15 @@ _ROWS = {
 }
 
 
-def launch(way, zeros, rounds, num_warps=4):
+def launch(way, zeros, rounds, num_warps=4, tile=True):
     """Launches the barriers spelled in this way, or the lock. Returns a test of the values it leaves."""
     from . import kernels
 
-    counters, out = zeros(rounds), zeros(256)
+    counters, out = zeros(rounds), zeros(256 * (1 + PROGRAMS))
     if way is None:
         kernels.contended_lock[(PROGRAMS,)](counters, out, rounds, num_warps=num_warps)
-        return lambda: bool((out == PROGRAMS * rounds).all())
-    kernels.grid_barriers[(PROGRAMS,)](counters, out, rounds, way, num_warps=num_warps)
+        return lambda: bool((out[:256] == PROGRAMS * rounds).all())
+    kernels.grid_barriers[(PROGRAMS,)](counters, out, rounds, way, tile, num_warps=num_warps)
     return lambda: bool((out[:PROGRAMS] == PROGRAMS).all())
 
 

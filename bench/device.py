@@ -1,22 +1,24 @@
 """Times a grid barrier and a contended lock on the accelerator, if there is one."""
 
+import functools
 import statistics
 
 from . import tables
 from .builds import REPAIRED, STOCK
 from .counts import PROGRAMS, launch
 
-ROUNDS = 500
+ROUNDS = 512
 LAUNCHES = 21
-#: The WAY and the warps of each row. The workaround is reported to work at one warp.
+#: The arguments of `launch` for each row. The workaround is reported to work at one warp.
 _ROWS = {
-    "grid barrier, acquire poll": ("acquire", 4),
-    "grid barrier, acq_rel poll": ("acq_rel", 4),
-    "grid barrier, relaxed poll": ("relaxed", 4),
-    "grid barrier, read then loop": ("read, then loop", 4),
-    "grid barrier, volatile load": ("volatile load", 4),
-    "grid barrier, vector workaround at 1 warp": ("vector workaround", 1),
-    "contended lock": (None, 4),
+    "grid barrier, acquire poll": {"way": "acquire", "tile": False},
+    "grid barrier, acq_rel poll": {"way": "acq_rel", "tile": False},
+    "grid barrier, relaxed poll": {"way": "relaxed", "tile": False},
+    "grid barrier, read then loop": {"way": "read, then loop", "tile": False},
+    "grid barrier, volatile load": {"way": "volatile load", "tile": False},
+    "grid barrier, vector workaround at 1 warp": {"way": "vector workaround", "tile": False, "num_warps": 1},
+    "a tile stored, then a barrier with an acquire poll": {"way": "acquire"},
+    "contended lock, taken once by each workgroup": {"way": None},
 }
 #: Stock builds of the other rows would hang a card that needs the repair.
 _SAFE_ON_STOCK = ["grid barrier, acq_rel poll", "grid barrier, vector workaround at 1 warp"]
@@ -33,25 +35,24 @@ def describe():
 
 
 def microseconds(rows):
-    return {row: statistics.median(_one_round(*_ROWS[row]) for _ in range(LAUNCHES)) for row in rows}
+    return {row: statistics.median(_one_round(row) for _ in range(LAUNCHES)) for row in rows}
 
 
-def _one_round(way, num_warps):
+def _one_round(row):
     """The difference between a long launch and a short one, which leaves out the launch itself."""
-    return (_launch(way, num_warps, 5 * ROUNDS) - _launch(way, num_warps, ROUNDS)) / (4 * ROUNDS)
+    return (_launch(row, 5 * ROUNDS) - _launch(row, ROUNDS)) / (4 * ROUNDS)
 
 
-def _launch(way, num_warps, rounds):
+def _launch(row, rounds):
     import torch
 
+    zeros = functools.partial(torch.zeros, dtype=torch.int32, device="cuda")
     start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
     start.record()
-    is_right = launch(
-        way, lambda size: torch.zeros(size, dtype=torch.int32, device="cuda"), rounds, num_warps
-    )
+    is_right = launch(zeros=zeros, rounds=rounds, **_ROWS[row])
     end.record()
     end.synchronize()
-    assert is_right(), f"wrong values from {way or 'the lock'}"
+    assert is_right(), f"{row}: wrong values"
     return 1e3 * start.elapsed_time(end)
 
 

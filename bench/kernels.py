@@ -91,8 +91,11 @@ def tickets(counter, out, n):
 
 
 @triton.jit
-def grid_barriers(counters, out, rounds, WAY: tl.constexpr):
+def grid_barriers(counters, out, rounds, WAY: tl.constexpr, TILE: tl.constexpr):
+    """With TILE, all warps have work between the barriers. Without it, one wave can run the whole loop."""
     for r in range(rounds):
+        if TILE:
+            tl.store(out + (1 + tl.program_id(0)) * 256 + tl.arange(0, 256), r)
         tl.atomic_add(counters + r, 1, sem="release")
         _wait(counters + r, tl.num_programs(0), WAY)
     tl.store(out + tl.program_id(0), tl.atomic_add(counters + rounds - 1, 0))
