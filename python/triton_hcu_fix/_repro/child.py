@@ -21,7 +21,7 @@ from .._errors import InputError
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
-#: For a phase that runs no kernel. The first import of torch from a network disk can take minutes.
+#: Unless a phase says otherwise. A compile, or importing torch from a network disk, can take minutes.
 PATIENCE = 600.0
 #: The parent's search path, and not the working directory, which may be a checkout of Triton.
 _BOOTSTRAP = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve(int(sys.argv[1]))"

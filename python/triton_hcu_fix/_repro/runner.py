@@ -15,10 +15,13 @@ from . import child
 from .case import Case, load
 from .results import Attempt, Run
 
+#: Seconds for a case's own Python: its import, or its check.
+_CASE_PATIENCE = 120.0
+
 
 def open_case(path: str) -> Case:
     import_triton()
-    child.enter("load")
+    child.enter("load", patience=_CASE_PATIENCE)
     return load(path)
 
 
@@ -69,6 +72,6 @@ def _explain_compile_error(error: BaseException) -> tuple[str, ...]:
 
 def judge(case: Case, arguments: dict[str, Any], label: str, instructions: int = 0) -> Attempt:
     """The verdict on a launch that finished."""
-    child.enter("check")
+    child.enter("check", patience=_CASE_PATIENCE)
     complaint = case.complaint(arguments)
     return Attempt("wrong" if complaint else "ok", label, complaint, case.describe(arguments), instructions)
