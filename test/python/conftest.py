@@ -13,3 +13,7 @@ def _private_triton_cache(tmp_path_factory):
             patch.delenv(name)
         patch.setenv("TRITON_CACHE_DIR", str(shared / "triton-cache"))
         yield
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "one_triton: not repeated on the other versions of Triton")

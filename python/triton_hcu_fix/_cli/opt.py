@@ -12,7 +12,7 @@ from multiprocessing import get_context
 from typing import Any
 
 from .._errors import InputError, RepairError
-from .._repair import PROFILES, Repair, Target, bridge
+from .._repair import PROFILES, TTGIR_PASSES, TTIR_PASSES, Repair, Target, bridge
 from .._terminal import printable
 
 MAX_BYTES = 16 * 2**20
@@ -86,12 +86,10 @@ def _run(text: str, passes: list[str] | None, profile: str | None, log: int) -> 
     context, target = _host_for(text)
     module = bridge.from_text(text, context)
     repair = Repair(dataclasses.replace(target, profile=profile or target.profile))
-    if passes:
-        module = repair.run(module, passes)
-    elif module.get_int_attr("ttg.num-warps") is None:
-        module = repair.run(module, repair.ttir_passes)
-    else:
-        module = repair.run(module, repair.ttgir_passes)
+    pipeline = TTGIR_PASSES[repair.target.profile]
+    if pipeline and module.get_int_attr("ttg.num-warps") is None:
+        pipeline = TTIR_PASSES
+    module = repair.run(module, passes or pipeline)
     return module.str_nodebug() + "\n" if "loc(" not in text else str(module), repair.warnings
 
 

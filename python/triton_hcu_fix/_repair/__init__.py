@@ -4,14 +4,19 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._errors import RepairError
-from . import bridge, triage
+from . import bridge, byte_loads
 from .target import PROFILES, Target
+from .triage import Triage
 
-__all__ = ["PROFILES", "Repair", "Target"]
+__all__ = ["PROFILES", "TTGIR_PASSES", "TTIR_PASSES", "Repair", "Target"]
+
+#: The passes for TTIR, in every profile. Each has its own place among the host's passes.
+TTIR_PASSES = ("pin-cv-loads", "guard-volatile")
 
 _ORDERING = ("share-racing-loads", "order-atomics")
 _ALL = (
     "restore-volatile",
+    "broadcast-atomic-results",
     "cast-float-cas",
     "elect-leader",
     *_ORDERING,
@@ -19,11 +24,11 @@ _ALL = (
     "separate-loop-blocks",
 )
 
-#: The passes that each profile runs on TTGIR. `hcu` and `portable` differ in what the passes may emit.
-_PIPELINES: dict[str, tuple[str, ...]] = {
+#: The passes for TTGIR. `hcu` and `portable` differ in what the passes may emit.
+TTGIR_PASSES: dict[str, tuple[str, ...]] = {
     "hcu": _ALL,
     "portable": _ALL,
-    "ppu": ("keep-atomic-polls", *_ORDERING),
+    "ppu": ("restore-volatile", "keep-atomic-polls", *_ORDERING),
     "off": (),
 }
 
@@ -41,14 +46,15 @@ class Repair:
         self.applied: list[str] = []
         #: What was knowingly left unrepaired, a sentence each.
         self.warnings: list[str] = []
-        self.ttgir_passes = _PIPELINES[target.profile]
-        self.ttir_passes = ("guard-volatile",) if "restore-volatile" in self.ttgir_passes else ()
+        self._triage: Triage | None = None
+
+    def before_first_stage(self, module: Any) -> Any:
+        """Takes the frontend's output, from Triton or Gluon."""
+        return self.run(module, ["pin-cv-loads"]) if self._look(module).has_cv_loads() else module
 
     def before_ttgir(self, module: Any) -> Any:
         """Takes TTIR on its way into the `ttgir` stage. Not for Gluon."""
-        if self.ttir_passes and triage.look(module).racing_loads:
-            return self.run(module, self.ttir_passes)
-        return module
+        return self.run(module, ["guard-volatile"]) if self._look(module).has_racing_loads() else module
 
     def after_ttgir(self, module: Any) -> Any:
         """Takes what the `ttgir` stage made. Guards go here, so that the stage's file is plain TTGIR."""
@@ -56,9 +62,19 @@ class Repair:
 
     def before_lowering(self, module: Any) -> Any:
         """Takes TTGIR on its way into the next stage, whether it was just made or read from a file."""
-        if self.ttgir_passes and triage.look(module).anything:
-            return self.run(module, self.ttgir_passes)
-        return module
+        if not self._look(module).may_need_repair():
+            return module
+        return self.run(module, TTGIR_PASSES[self.target.profile])
+
+    def after_lowering(self, llir: str) -> str:
+        """Takes what the `llir` stage made of a module that was repaired."""
+        return byte_loads.widen(llir) if self.target.amdgpu else llir
+
+    def _look(self, module: Any) -> Triage:
+        # The host's stages change a module in place, so an ordinary kernel is looked at only once.
+        if self._triage is None or self._triage.module is not module:
+            self._triage = Triage(module)
+        return self._triage
 
     def run(self, module: Any, passes: Sequence[str]) -> Any:
         from .. import _passes

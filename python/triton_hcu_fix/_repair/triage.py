@@ -3,38 +3,45 @@
 It errs towards "yes": the passes make the exact decision.
 """
 
-from dataclasses import dataclass
 from typing import Any
 
 
-@dataclass
-class Sighting:
-    #: A load that is volatile, or may be `.cv`, in a kernel that may synchronise.
-    racing_loads: bool = False
-    #: An atomic, such a load, or a loop that block merging might break.
-    anything: bool = False
+class Triage:
+    """What one walk over a module shows. The host's passes add none of it, so it holds after them."""
+
+    def __init__(self, module: Any) -> None:
+        self.module = module
+        ops: list[Any] = []
+        module.walk(ops.append)
+        names = [op.get_name() for op in ops]
+        kinds = set(names)
+        loads = (op for op, name in zip(ops, names, strict=True) if name == "tt.load")
+        self._volatile = any(load.get_bool_attr("isVolatile") for load in loads)
+        self._has_for = "scf.for" in kinds
+        self.may_synchronise = self._volatile or any(k == "scf.while" or "atomic_" in k for k in kinds)
+
+    def has_cv_loads(self) -> bool:
+        # The bindings cannot read a cache modifier, but the text shows it.
+        return self.may_synchronise and "= cv" in self.module.str_nodebug()
+
+    def has_racing_loads(self) -> bool:
+        return self._volatile or self.has_cv_loads()
+
+    def may_need_repair(self) -> bool:
+        return self.may_synchronise or (self._has_for and _has_summed_lower_bound(self.module))
 
 
-def look(module: Any) -> Sighting:
-    names: set[str] = set()
+def _has_summed_lower_bound(module: Any) -> bool:
+    """Only such a `for` loop can be broken by block merging."""
     sums: set[int] = set()
-    lower_bounds: set[int] = set()
-    volatile = False
+    bounds: set[int] = set()
 
     def visit(op: Any) -> None:
-        nonlocal volatile
         name = op.get_name()
-        names.add(name)
         if name == "arith.addi":
             sums.add(op.get_result(0).id())
         elif name == "scf.for":
-            lower_bounds.add(op.get_operand(0).id())
-        elif name == "tt.load" and op.get_bool_attr("isVolatile"):
-            volatile = True
+            bounds.add(op.get_operand(0).id())
 
     module.walk(visit)
-    may_synchronise = volatile or "scf.while" in names or any("atomic_" in name for name in names)
-    # The bindings cannot read a cache modifier, but the text shows it.
-    loads = any(name.endswith((".load", ".buffer_load")) for name in names)
-    racing = volatile or (may_synchronise and loads and "= cv" in module.str_nodebug())
-    return Sighting(racing, may_synchronise or not sums.isdisjoint(lower_bounds))
+    return not sums.isdisjoint(bounds)

@@ -1,0 +1,24 @@
+// RUN: %opt --pass pin-cv-loads %s | FileCheck %s
+
+module {
+  // CHECK-LABEL: @peek
+  // CHECK-NEXT: tt.load {{.*}}isVolatile = true
+  tt.func private @peek(%p: !tt.ptr<i1>) -> i1 {
+    %v = tt.load %p cacheModifier = cv : !tt.ptr<i1>
+    tt.return %v : i1
+  }
+
+  // The load before the loop stays as it is.
+  // CHECK-LABEL: @wait_through_a_call
+  // CHECK-NEXT: tt.load %arg0 cacheModifier = cv : !tt.ptr<i1>
+  tt.func @wait_through_a_call(%p: !tt.ptr<i1>) {
+    %first = tt.load %p cacheModifier = cv : !tt.ptr<i1>
+    scf.while : () -> () {
+      %busy = tt.call @peek(%p) : (!tt.ptr<i1>) -> i1
+      scf.condition(%busy)
+    } do {
+      scf.yield
+    }
+    tt.return
+  }
+}

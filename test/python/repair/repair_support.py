@@ -1,0 +1,70 @@
+"""Running a kernel over schedules, and reading its IR and assembly."""
+
+import re
+
+import numpy as np
+import triton
+from support import load_case
+
+from triton_hcu_fix import sim
+
+#: 3.8 stopped merging blocks, and 3.9 mended more, so tests that show stock failing depend on this.
+TRITON = tuple(int(part) for part in triton.__version__.split(".")[:2])
+BYPASS = {"gfx90a": "glc", "gfx942": "sc0 sc1"}
+
+
+def outcomes(kernel, make_arguments, check, grid, arch="gfx90a", schedules=24, until=None, **options):
+    """The set of what the schedules gave. Odd seeds start with noise in LDS and registers."""
+    seen = set()
+    for seed in range(schedules):
+        arguments = make_arguments()
+        try:
+            with sim.device(arch, seed=seed, noise=seed % 2 == 1, step_limit=2_000_000, progress=False):
+                kernel[grid](**arguments, **options)
+            check(arguments)
+            seen.add("ok")
+        except sim.DeadlockError:
+            seen.add("deadlock")
+        except sim.StepLimitError:
+            seen.add("timeout")
+        except AssertionError:
+            seen.add("wrong")
+        if until and seen & until:
+            break
+    return seen
+
+
+def case_outcomes(name, arch="gfx90a", **options):
+    case = load_case(name)
+    options.setdefault("num_warps", case.NUM_WARPS)
+    return outcomes(case.KERNEL, case.args, case.check, case.GRID, arch, **options)
+
+
+def zeros(count=1, dtype=np.int32):
+    return np.zeros(count, dtype)
+
+
+def instructions(compiled, pattern=""):
+    lines = (line.split(";")[0].strip() for line in compiled.asm["amdgcn"].splitlines() if line[:1] == "\t")
+    return [line for line in lines if line and line[0] != "." and re.search(pattern, line)]
+
+
+def in_loops(compiled, pattern=""):
+    """The instructions in blocks that LLVM's comments place in a loop."""
+    found, inside = [], False
+    for line in compiled.asm["amdgcn"].splitlines():
+        if re.match(r"\.LBB|; %bb|\.Lfunc_end", line):
+            inside = "Loop" in line
+        elif re.match(r" +;.*Loop", line):
+            inside = True
+        elif line.startswith("\t") and inside and line.strip()[:1] not in ".;" and re.search(pattern, line):
+            found.append(line.strip())
+    return found
+
+
+def barriers(compiled):
+    return len(instructions(compiled, "^s_barrier"))
+
+
+def repairs(compiled):
+    return compiled.metadata.hcu_fix["repairs"]

@@ -1,0 +1,49 @@
+import pytest
+from repair_support import TRITON, case_outcomes
+from support import ARCHS, CORRECT_CASES, compile_case, environment, stock
+
+from triton_hcu_fix._audit import irreducible_loops
+
+SCHEDULES = 200 if TRITON == (3, 6) else 16
+
+
+@pytest.mark.parametrize("arch", ARCHS)
+@pytest.mark.parametrize("name", CORRECT_CASES)
+def test_a_correct_case_gives_right_values(name, arch):
+    compiled = compile_case(name, arch)
+    assert compiled.metadata.hcu_fix["fallback"] is None
+    assert irreducible_loops(compiled.asm["llir"]) == []
+    assert "donothing" not in compiled.asm["llir"]
+    assert case_outcomes(name, arch, schedules=SCHEDULES) == {"ok"}
+
+
+@pytest.mark.one_triton
+@pytest.mark.parametrize("name", CORRECT_CASES)
+def test_the_portable_repair_is_enough(name):
+    with environment(TRITON_HCU_FIX_PROFILE="amd=portable"):
+        assert case_outcomes(name) == {"ok"}
+
+
+@pytest.mark.one_triton
+@pytest.mark.parametrize("name", CORRECT_CASES)
+def test_other_amd_chips_get_the_portable_repair(name):
+    compiled = compile_case(name, "gfx1100")
+    assert compiled.metadata.hcu_fix["profile"] == "portable"
+    assert irreducible_loops(compiled.asm["llir"]) == []
+    assert "buffer.atomic" not in compiled.asm["llir"]
+
+
+@pytest.mark.parametrize("name", ["userbug_barrier_too_many_arrivals", "userbug_lock_never_released"])
+def test_a_wait_that_cannot_end_is_still_a_deadlock(name):
+    assert case_outcomes(name, schedules=8) == {"deadlock"}
+
+
+def test_a_wait_on_a_plain_load_is_not_mended():
+    assert "deadlock" in case_outcomes("userbug_plain_load_spin", until={"deadlock"})
+
+
+def test_masked_loads_in_a_loop_stay_reducible_without_buffer_ops():
+    with environment(AMDGCN_USE_BUFFER_OPS="0"):
+        assert irreducible_loops(compile_case("cv_volatile_vector_flags").asm["llir"]) == []
+        with stock():
+            assert irreducible_loops(compile_case("cv_volatile_vector_flags").asm["llir"]) != []

@@ -1,0 +1,92 @@
+"""Kernels that come as Gluon or as files of IR, and what a repair must keep."""
+
+import re
+
+import pytest
+import triton
+from repair_support import in_loops, instructions, outcomes, repairs, zeros
+from support import CASES, compile_case, compile_kernel, environment, gpu_target, stock
+from triton.experimental import gluon
+from triton.experimental.gluon import language as gl
+
+from triton_hcu_fix._audit import irreducible_loops
+from triton_hcu_fix._repair import Repair, Target, bridge
+
+SAMPLES = ["poll_add_u32_late_arrival", "uniform_volatile_scalar", "poll_in_noinline_function"]
+
+
+@gluon.jit
+def gluon_barrier(counter, out, n):
+    lane = gl.arange(0, 256, layout=gl.BlockedLayout([1], [64], [4], [0]))
+    gl.atomic_add(counter, 1)
+    here = gl.atomic_add(counter, 0)
+    while here < n:
+        here = gl.atomic_add(counter, 0)
+    while gl.load(counter, volatile=True) < n:
+        pass
+    gl.store(out + gl.program_id(0) * 256 + lane, here + gl.load(counter + lane * 0, volatile=True))
+
+
+@pytest.mark.skipif(not hasattr(gl, "atomic_add"), reason="this Gluon has no atomics")
+def test_gluon():
+    def arguments():
+        return {"counter": zeros(), "out": zeros(3 * 256), "n": 3}
+
+    def check(a):
+        assert (a["out"] == 6).all()
+
+    assert compile_kernel(gluon_barrier, arguments()).asm["llir"].count("load volatile") >= 2
+    assert outcomes(gluon_barrier, arguments, check, (3,)) == {"ok"}
+
+
+@pytest.mark.parametrize("stage", ["ttir", "ttgir"])
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_file_that_stock_wrote(name, stage, tmp_path):
+    with stock():
+        original = compile_case(name)
+    path = tmp_path / f"kernel.{stage}"
+    path.write_text(original.asm[stage])
+    options = {"num_warps": original.metadata.num_warps}
+    compiled = triton.compile(str(path), target=gpu_target("gfx90a"), options=options)
+    assert "lower-leader" in repairs(compiled)
+    assert irreducible_loops(compiled.asm["llir"]) == []
+    assert instructions(compiled) == instructions(compile_case(name))
+
+
+@pytest.mark.parametrize("profile", ["hcu", "portable", "ppu"])
+def test_repairing_twice_changes_nothing(profile):
+    from triton._C.libtriton import ir
+
+    context = ir.context()
+    ir.load_dialects(context)
+    triton.compiler.make_backend(gpu_target("gfx90a")).load_dialects(context)
+    target = Target(profile, amdgpu=profile != "ppu", buffer_atomics=True)
+    changed = 0
+    for name in CASES:
+        original = compile_case(name)
+        for stage, step in (("ttir", Repair.before_ttgir), ("ttgir", Repair.before_lowering)):
+            module = bridge.from_text(original.asm[stage], context)
+            text = str(module)
+            once = step(Repair(target), module)
+            again = Repair(target)
+            assert step(again, once) is once, (name, again.applied)
+            assert again.warnings == [] and str(module) == text
+            changed += once is not module
+    assert changed >= 10
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "opcode"),
+    [
+        ("poll_add_u32_late_arrival", "        here = tl.atomic_add(counter, 0)", "global_atomic_add"),
+        ("work_queue_scalar_items", "        item = tl.atomic_add(head, 1)", "buffer_atomic_add"),
+        ("volatile_vector_all_gather", "        view = tl.load(board + lane, volatile=True)", "global_load"),
+    ],
+)
+def test_source_lines_survive(name, source, opcode):
+    line = CASES[name].read_text().splitlines().index(source) + 1
+    with environment(AMDGCN_USE_BUFFER_OPS="1"):
+        compiled = compile_case(name)
+    instruction = in_loops(compiled, opcode)[0]
+    before = compiled.asm["amdgcn"].rsplit(instruction, 1)[0]
+    assert int(re.findall(r"\.loc\s+\d+ (\d+)", before)[-1]) == line
