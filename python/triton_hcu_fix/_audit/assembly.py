@@ -21,7 +21,7 @@ _TESTS = re.compile(r"_cmp|s_cbranch")
 _LABEL = re.compile(r"([\w.$]+):|; %bb\.\d+:")
 _FILE = re.compile(r'\.file\s+(\d+)\s+"(.*?)"(?:\s+"(.*?)")?')
 _LOC = re.compile(r"\.loc\s+(\d+)\s+(\d{1,9})\s+(\d{1,9})")
-_KERNEL = re.compile(r"^\s*\.amdhsa_kernel\s+(\S+)", re.MULTILINE)
+_KERNEL = re.compile(r"^[ \t]*\.amdhsa_kernel\s+(\S+)", re.MULTILINE)
 _KINDS = {
     Kind.BARRIER: r"s_barrier|; wave barrier",
     Kind.LANE_EXCHANGE: r"\w+_dpp|v_readlane|v_permlane|ds_b?permute|ds_swizzle",
@@ -38,6 +38,7 @@ _REGISTER = re.compile(r"\b(?:([sva])(\d{1,3})\b|([sva])\[(\d{1,3}):(\d{1,3})\]|
 _WRITES_NOTHING = re.compile(r"s_(?:cmp|bitcmp|cbranch|branch|nop|waitcnt|sleep|delay|barrier)|\w+_store|;")
 _READS_DESTINATION = re.compile(r"mac|addk|mulk|dot\dc|bitset|cmov|swap|movrel|saveexec|writelane|sdwa")
 _READS_OUTSIDE = re.compile(r"_load|_atomic|ds_|time|getreg|sendmsg|swappc|s_trap")
+_LOOKS_AT_LANES = re.compile(r"readfirstlane|readlane|bcnt|ff1|_dpp")
 _GATHERS_LANES = re.compile(r"s_(?:or|andn2|and_not1)_b(?:32|64)")
 
 
@@ -110,6 +111,10 @@ def _registers(operands: str) -> set[str]:
 
 def _repeats_itself(instructions: list[Instruction]) -> bool:
     """Whether every trip through these computes the same: none reads what an earlier trip wrote."""
+    opcodes = " ".join(each.opcode for each in instructions)
+    # As lanes leave a loop, what the rest learn about each other changes.
+    if _GATHERS_LANES.search(opcodes) and _LOOKS_AT_LANES.search(opcodes):
+        return False
     inherited: set[str] = set()
     written: set[str] = set()
     for opcode, operands, _ in instructions:
@@ -183,22 +188,26 @@ class _Program:
             if shared and exits:
                 yield self._drawn(faults.irreducible_loop(_loop_line(instructions), shared), loop, exits)
 
-    def _hoisted_test(self, loop: int) -> Trace:
-        """An empty loop has no line. Its test is the nearest comparison before it that follows a load."""
+    def _test_of(self, loop: int) -> Trace:
+        """The line of a one-block loop, whose test may have been hoisted with its load."""
         predecessors = graph.reverse([block.successors for block in self._blocks])
         nearest = [loop]
         for index in nearest:
-            nearest += [each for each in predecessors[index] if each not in nearest]
-            after_load = dropwhile(lambda each: each.kind is not Kind.LOAD, self._blocks[index].instructions)
-            tests = [each.trace for each in after_load if _TESTS.search(each.opcode) and each.trace]
-            if tests or len(nearest) > _MAX_SEARCH:
-                return tests[-1] if tests else ()
-        return ()
+            if len(nearest) < _MAX_SEARCH:
+                nearest += [each for each in predecessors[index] if each not in nearest]
+        tests = []
+        for index in nearest:
+            instructions = self._blocks[index].instructions
+            if index != loop:
+                instructions = list(dropwhile(lambda each: each.kind is not Kind.LOAD, instructions))
+            tests += [each.trace for each in instructions[::-1] if _TESTS.search(each.opcode) and each.trace]
+        whiles = {place for each in self._source.loops for place in each.places} if self._source else set()
+        return next((trace for trace in tests if trace[0][1:] in whiles), tests[0] if tests else ())
 
     def endless_loops(self) -> Iterator[Fault]:
         for index, block in enumerate(self._blocks):
             if index in block.successors and _repeats_itself(block.instructions):
-                trace = block.instructions[-1].trace or self._hoisted_test(index)
+                trace = self._test_of(index)
                 loop = self._source.loop_at(trace) if self._source else None
                 yield self._drawn(faults.endless_loop(trace, loop, True), {index}, [])
 

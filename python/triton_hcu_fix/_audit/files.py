@@ -18,8 +18,8 @@ _OTHER_SUFFIXES = frozenset(
     | {".mcfatbin", ".so", ".o", ".py", ".pyc", ".cpp", ".h", ".lock", ".best_config", ".md"}
 )
 _STARTS_AS_KERNEL = re.compile(rb"\s*(?:; ModuleID = |source_filename = |(?:\.text\s+)?\.amdgcn_target )")
-_STARTS_AS_IR = re.compile(rb"^(?:; ModuleID|source_filename|target |define )", re.MULTILINE)
-_ASSEMBLY = re.compile(rb"^\s*(?:\.amdgcn_target|\.amdhsa_kernel|s_endpgm)\b", re.MULTILINE)
+_STARTS_AS_IR = re.compile(rb"^[ \t]*(?:; ModuleID|source_filename|target |define )", re.MULTILINE)
+_ASSEMBLY = re.compile(rb"^[ \t]*(?:\.amdgcn_target|\.amdhsa_kernel|s_endpgm)\b", re.MULTILINE)
 
 
 class Input(NamedTuple):
@@ -124,10 +124,12 @@ def _is_assembly(data: bytes) -> bool:
         return False
     if _ASSEMBLY.search(data):
         return True
+    if _STARTS_AS_IR.search(data):
+        return False
     for marker, name in ((b"tt.func", "Triton's MLIR"), (b".address_size", "PTX")):
-        if marker in data and not _STARTS_AS_IR.search(data):
+        if marker in data:
             raise UnreadableIR(f"it is {name}: give the .llir file beside it")
-    return False
+    raise UnreadableIR("it is neither LLVM IR nor AMD assembly")
 
 
 class _Neighbours:

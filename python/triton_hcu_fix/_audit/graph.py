@@ -1,5 +1,6 @@
 """Draws the control flow around a finding, as text: a block a row, and arrows in the margin."""
 
+import itertools
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
@@ -93,8 +94,9 @@ def _choose_blocks(graph: Graph) -> list[int]:
     core = {*graph.focus, *(block for block, _ in graph.divergent)}
     rows = [row for row, block in enumerate(order) if block in core] or [0]
     core |= reach(core, successors) & reach(core, predecessors) & set(order[rows[0] : rows[-1]])
-    shown = core.union(*(successors[block] + predecessors[block] for block in core))
-    return [block for block in order if block in shown]
+    before = core.union(*(predecessors[block] for block in core))
+    after = set().union(*(successors[block] for block in core)) - before
+    return [block for part in (before, after) for block in order if block in part]
 
 
 def _margin(rows: int, jumps: list[tuple[int, int, bool]]) -> list[str]:
@@ -128,14 +130,16 @@ def draw(graph: Graph) -> list[str]:
     rows: list[str] = []
     row_of: dict[int, int] = {}
     jumps = []
-    for block, following in zip(blocks, [*blocks[1:], None], strict=True):
+    for block, following in itertools.zip_longest(blocks, blocks[1:]):
         node = graph.nodes[block]
         row_of[block] = len(rows)
         rows.append(f"{names[block] + ':':4} {', '.join(dict.fromkeys(node.effects))}".rstrip())
         places = users_places(node.trace) if len(node.successors) > 1 else []
         line = f" (line {places[0][1]})" if places else ""
         targets = sorted(set(node.successors), key=lambda target: target == following)
-        if not any(target in names for target in targets):
+        if following is not None and not targets:
+            rows.append("     return")
+        elif following is None and not any(target in names for target in targets):
             targets = []
         for index, target in enumerate(targets):
             divergent = (block, target) in graph.divergent

@@ -20,7 +20,9 @@ _KEPT_ATTRIBUTE = re.compile(rb'"[^"]*"(?:="[^"]*")?|memory\(none\)')
 _VENDOR_KERNEL = re.compile(rb"\n(define [a-z_ ]*?)\b(?!amdgpu_|ptx_)\w+_kernel ")
 
 _DEFINITION_ATTRIBUTES = re.compile(rb"\ndefine [^\n]*\) [a-z_ ]*(#\d+) ")
-_WAVE32 = re.compile(rb'target triple = "amdgpu1\d|\+wavefrontsize32')
+# Older IR does not name its chip, but these intrinsics exist only where a wave has 32 lanes.
+_WAVE32_TRIPLE = re.compile(rb'target triple = "amdgpu1\d')
+_WAVE32_HINT = re.compile(rb"amdgcn\.(?:wmma|permlanex16|ballot\.i32|s\.barrier\.signal)")
 
 
 class Module:
@@ -46,7 +48,7 @@ def _vendor(text: bytes) -> str:
 
 def _wave_size(text: bytes, vendor: str) -> int:
     if vendor == "amd":
-        return 32 if _WAVE32.search(text, 0, 1024) or b"+wavefrontsize32" in text else 64
+        return 32 if _WAVE32_TRIPLE.search(text, 0, 1024) or _WAVE32_HINT.search(text) else 64
     return 64 if vendor == "metax" else 32
 
 
