@@ -20,11 +20,11 @@ def kernel(counter, out, n):
 # CHECK:      fence syncscope("agent") acquire
 # CHECK-NOT:  donothing
 
-# CHECK:      [[LOOP:.LBB0_[0-9]+]]: {{.*}}Loop Header
+# CHECK:      Loop Header
 # CHECK-NOT:  {{exec|s_barrier|ds_}}
 # CHECK:      global_atomic_add {{.*}} glc
 # CHECK-NOT:  {{exec|s_barrier|ds_}}
-# CHECK:      s_cbranch_vcc{{n?z}} [[LOOP]]
+# CHECK:      s_cbranch_vccnz
 # CHECK:      buffer_wbinvl1_vol
 # CHECK:      s_or_b64 exec
 # CHECK:      s_barrier

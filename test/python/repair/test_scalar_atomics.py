@@ -91,7 +91,13 @@ def test_each_kind_runs_once_and_all_threads_get_its_result(index, kind):
         assert outcomes(once, arguments, check, (PROGRAMS,), arch, 4, num_warps=num_warps) == {"ok"}
 
 
-def test_one_wave_needs_no_branch_lds_or_barrier():
+@pytest.fixture
+def buffer_ops(monkeypatch):
+    """Triton 3.5 has them off by default."""
+    monkeypatch.setenv("AMDGCN_USE_BUFFER_OPS", "1")
+
+
+def test_one_wave_needs_no_branch_lds_or_barrier(buffer_ops):
     compiled = compile_kernel(once, once_arguments("add", "int32"), num_warps=1)
     assert len(instructions(compiled, "^buffer_atomic_add")) == 1
     assert compiled.metadata.shared == 0
@@ -100,7 +106,7 @@ def test_one_wave_needs_no_branch_lds_or_barrier():
         assert instructions(compile_kernel(once, once_arguments("add", "int32"), num_warps=1), "saveexec")
 
 
-def test_several_waves_share_one_barrier_and_never_change_exec():
+def test_several_waves_share_one_barrier_and_never_change_exec(buffer_ops):
     compiled = compile_kernel(once, once_arguments("add", "int32", "acquire"), num_warps=4)
     assert instructions(compiled, r"saveexec|^\w+ exec") == []
     assert (barriers(compiled), compiled.metadata.shared) == (1, 4)

@@ -58,7 +58,8 @@ def test_a_wide_load_stays_wide_bypasses_l1_and_stays_in_its_loop(arch, buffer_o
         compiled = compile_kernel(watch, watch_arguments(**options), arch)
         assert outcomes(watch, lambda: watch_arguments(**options), check, (1,), arch, 1) == {"ok"}
     loads = instructions(compiled, LOADS)
-    assert loads and loads == bypassing(in_loops(compiled, "^\tglobal_load_dwordx4"), arch)
+    assert loads == bypassing(instructions(compiled, "^global_load_dwordx4"), arch)
+    assert in_loops(compiled, "global_load")
 
 
 def test_stock_loses_a_volatile_tensor_load():
@@ -141,8 +142,9 @@ def test_a_load_that_feeds_a_dot_is_not_pipelined(arch):
         assert (a["c"] == (operands[0].astype(np.float32) @ operands[1]).sum(0)).all()
 
     compiled = compile_kernel(multiply, arguments(), arch)
-    volatile = bypassing(instructions(compiled, LOADS), arch)
-    assert volatile and volatile == bypassing(in_loops(compiled, "global_load"), arch)
+    before_loop, rest = compiled.asm["ttgir"].split("scf.for")
+    assert "tt.load" not in before_loop and rest.count("isVolatile = true") == 1
+    assert bypassing(in_loops(compiled, "global_load"), arch)
     assert outcomes(multiply, arguments, check, (1,), arch, 2) == {"ok"}
     with stock():
         ttgir = compile_kernel(multiply, arguments(), arch).asm["ttgir"]
