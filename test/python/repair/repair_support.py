@@ -5,7 +5,6 @@ import re
 import numpy as np
 import triton
 from support import load_case
-
 from triton_hcu_fix import sim
 
 #: 3.8 stopped merging blocks, and 3.9 mended more, so tests that show stock failing depend on this.

@@ -6,7 +6,6 @@ import triton
 import triton.language as tl
 from repair_support import TRITON, outcomes, repairs, zeros
 from support import compile_kernel, environment, stock
-
 from triton_hcu_fix._audit import irreducible_loops
 
 

@@ -1,6 +1,5 @@
 import pytest
 from support import cli, compile_case, stock
-
 from triton_hcu_fix._cli.opt import MAX_BYTES
 
 pytestmark = pytest.mark.one_triton

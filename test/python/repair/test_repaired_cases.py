@@ -1,7 +1,6 @@
 import pytest
 from repair_support import TRITON, case_outcomes
 from support import ARCHS, CORRECT_CASES, compile_case, environment, stock
-
 from triton_hcu_fix._audit import irreducible_loops
 
 SCHEDULES = 200 if TRITON == (3, 6) else 16

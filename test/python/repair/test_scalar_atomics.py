@@ -277,3 +277,24 @@ def test_a_wait_on_bfloat16():
         assert a["cell"].tolist() == [0x3FC0, 0]
 
     assert outcomes(wait_on_bfloat16, lambda: {"cell": zeros(2, np.uint16)}, check, (2,)) == {"ok"}
+
+
+@triton.jit
+def rounds(counters, n, count):
+    for step in range(count):
+        tl.atomic_add(counters + step, 1)
+        while tl.atomic_add(counters + step, 0) < n:
+            pass
+
+
+def test_a_wait_inside_a_counted_loop_keeps_its_fences_outside():
+    def arguments():
+        return {"counters": zeros(5), "n": 3, "count": 5}
+
+    def check(a):
+        assert (a["counters"] == 3).all()
+
+    assembly = compile_kernel(rounds, arguments(), "gfx942").asm["amdgcn"]
+    trip = assembly.split("Inner Loop Header: Depth=2")[1].split("s_cbranch")[0]
+    assert re.findall(r"^\t([a-z]+)_", trip, re.MULTILINE) == ["global", "s", "v"]
+    assert outcomes(rounds, arguments, check, (3,), "gfx942") == {"ok"}

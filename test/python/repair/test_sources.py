@@ -8,7 +8,6 @@ from repair_support import in_loops, instructions, outcomes, repairs, zeros
 from support import CASES, compile_case, compile_kernel, environment, gpu_target, stock
 from triton.experimental import gluon
 from triton.experimental.gluon import language as gl
-
 from triton_hcu_fix._audit import irreducible_loops
 from triton_hcu_fix._repair import Repair, Target, bridge
 

@@ -97,7 +97,7 @@ def test_a_small_load_is_not_repeated_for_each_layout():
         return {"x": np.arange(32, dtype=np.int32), "rows": zeros(1024), "columns": zeros(1024)}
 
     def check(a):
-        assert (a["rows"].reshape(32, 32).T == a["x"]).all() and (
+        assert (a["x"] == a["rows"].reshape(32, 32).T).all() and (
             a["columns"].reshape(32, 32) == a["x"]
         ).all()
 
