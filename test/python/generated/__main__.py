@@ -17,15 +17,19 @@ def main():
         "--kernels", type=int, default=5000, metavar="N", help="how many distinct ones (5000)"
     )
     parser.add_argument("--seed", type=int, default=0, metavar="N")
-    parser.add_argument("--shrink", action="store_true", help="stop at a failure, and make it small")
+    parser.add_argument("--jobs", type=int, default=1, metavar="N", help="kernels judged at once (1)")
+    parser.add_argument("--shrink", action="store_true", help="at the end, make the first failure small")
     options = parser.parse_args()
+    if min(options.kernels, options.jobs) < 1:
+        parser.error("--kernels and --jobs must be at least 1")
     try:
-        campaign = Campaign(options.folder)
+        campaign = Campaign(options.folder, options.jobs)
     except OSError as error:
         parser.error(f"cannot use {options.folder}: {error.strerror}")
     try:
-        if smallest := campaign.run(options.kernels, options.seed, options.shrink):
-            print(f"The smallest failure is {smallest}")
+        campaign.run(options.kernels, options.seed)
+        if options.shrink and campaign.failures():
+            print(f"The smallest such failure is {campaign.shrink(campaign.failures()[0])}")
     except KeyboardInterrupt:
         return 130
     finally:

@@ -5,34 +5,31 @@ import concurrent.futures
 import contextlib
 import itertools
 import json
-import multiprocessing
-import os
-import signal
-import tempfile
-import time
+import queue
+import threading
 
 import hypothesis
 
-from .programs import programs
+from .programs import Program, programs
+from .worker import Worker
 
-_BATCH = 500
+_EXAMPLES_A_BATCH = 1000
 _MOST_ALIKE = 0.7
-_SECONDS_A_KERNEL = 300
-_SETTINGS = hypothesis.settings(
-    database=None,
-    deadline=None,
-    derandomize=False,
-    report_multiple_bugs=False,
-    suppress_health_check=list(hypothesis.HealthCheck),
-)
 
 
 def explore(seed, examples, test):
     """Calls `test` on seeded programs. If it raises, Hypothesis shrinks the program and raises that."""
-    settings = hypothesis.settings(_SETTINGS, max_examples=examples, phases=["generate", "shrink"])
 
     @hypothesis.seed(seed)
-    @settings
+    @hypothesis.settings(
+        max_examples=examples,
+        phases=["generate", "shrink"],
+        database=None,
+        deadline=None,
+        derandomize=False,
+        report_multiple_bugs=False,
+        suppress_health_check=list(hypothesis.HealthCheck),
+    )
     @hypothesis.given(programs())
     def run(program):
         test(program)
@@ -40,25 +37,14 @@ def explore(seed, examples, test):
     run()
 
 
-def _work(path, first_seed):
-    """Runs in the worker, whose output would be the host's dump of each module that it cannot compile."""
-    import support
-
-    from .judge import compare
-
-    signal.alarm(_SECONDS_A_KERNEL)
-    with open(os.devnull, "w") as null:
-        os.dup2(null.fileno(), 2)
-    start = time.process_time()
-    with tempfile.TemporaryDirectory() as cache, support.environment(TRITON_CACHE_DIR=cache):
-        repaired, stock = compare(path, first_seed)
-    signal.alarm(0)
-    seconds = round(time.process_time() - start, 3)
+def _batch(seed):
+    """Hypothesis follows each example with near copies of it, which would waste most of a campaign."""
+    drawn = []
+    explore(seed, _EXAMPLES_A_BATCH, drawn.append)
     return {
-        "repaired": repaired.outcome,
-        "detail": repaired.detail,
-        "stock": stock.outcome,
-        "seconds": seconds,
+        program.name: program
+        for last, program in itertools.pairwise(drawn)
+        if len(last.features & program.features) < _MOST_ALIKE * len(last.features | program.features)
     }
 
 
@@ -69,7 +55,7 @@ class _Failed(Exception):
 class Campaign:
     """`folder` gets `journal.jsonl`, and a case file for each kernel that fails though repaired."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, jobs=1):
         self.folder = folder
         folder.mkdir(parents=True, exist_ok=True)
         self._journal = folder / "journal.jsonl"
@@ -78,73 +64,89 @@ class Campaign:
             with contextlib.suppress(json.JSONDecodeError):  # A killed run may leave half a line.
                 record = json.loads(line)
                 self.records[record["name"]] = record
-        self._worker = None
-        self._last = frozenset()
-        self._shrinking = False
+        self._workers = [Worker() for _ in range(jobs)]
+        self._idle = queue.SimpleQueue()
+        for worker in self._workers:
+            self._idle.put(worker)
+        self._lock = threading.Lock()
 
-    def run(self, count, seed, shrink=False):
-        """Judges kernels until there are `count`. With `shrink`, returns the first failure, shrunk."""
+    def run(self, count, seed):
+        """Judges the failures so far anew, then new kernels until there are `count`."""
+        self._judge_all([(self._saved(name), self.records[name]["batch"]) for name in self.failures()])
+        for number in itertools.count():
+            if len(self.records) >= count:
+                return
+            batch = f"{seed}/{number}"
+            new = [(program, batch) for name, program in _batch(batch).items() if name not in self.records]
+            self._judge_all(new[: count - len(self.records)])
+
+    def shrink(self, name):
+        """Replays the batch that drew this failure, and returns the path of the smallest that fails alike."""
+        failure, reached = self.records[name], False
+
+        def test(program):
+            nonlocal reached
+            reached |= program.name == name
+            if reached and self._verdict(program)["repaired"] == failure["repaired"]:
+                raise _Failed(program)
+
         try:
-            for name in self.failures():
-                self._judge(name, self.records[name]["features"])
-            for batch in itertools.count():
-                if len(self.records) >= count:
-                    return None
-                explore(f"{seed}/{batch}", _BATCH, lambda program: self._try(program, count, shrink))
-                self._stop_worker()  # It keeps every kernel that it has compiled.
-        except _Failed as failure:
-            return self.folder / f"{failure.args[0]}.py"
+            explore(failure["batch"], _EXAMPLES_A_BATCH, test)
+        except _Failed as smallest:
+            path = self.folder / f"smallest_{name}.py"
+            path.write_text(smallest.args[0].source)
+            return path
         finally:
-            self._stop_worker()
+            self._stop_workers()
+        return self.folder / f"{name}.py"  # The generator has changed since.
 
     def failures(self):
         return [name for name, record in self.records.items() if record["repaired"] != "ok"]
 
     def summary(self):
         records = self.records.values()
-        lines = [f"{len(records)} kernels in {sum(record['seconds'] for record in records):.0f} CPU-seconds"]
+        parts = [f"{len(records)} kernels in {sum(record['seconds'] for record in records):.0f} CPU-seconds"]
         for build in ("stock", "repaired"):
             outcomes = collections.Counter(record[build] for record in records if record[build] != "ok")
-            kinds = "".join(f", {count} {outcome}" for outcome, count in outcomes.most_common())
-            lines.append(f"{build}: {outcomes.total()} fail{kinds}")
-        return "; ".join(lines)
+            kinds = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common())
+            parts.append(f"{build} fails {outcomes.total()}" + f" ({kinds})" * bool(kinds))
+        return "; ".join(parts)
 
-    def _try(self, program, count, shrink):
-        # Hypothesis follows each example with near copies of it, which would waste most of a campaign.
-        last, self._last = self._last, program.features
-        is_new = len(last & program.features) < _MOST_ALIKE * len(last | program.features)
-        if program.name not in self.records:
-            if not (self._shrinking or (is_new and len(self.records) < count)):
-                return
-            (self.folder / f"{program.name}.py").write_text(program.source)
-            self._judge(program.name, sorted(program.features))
-        if shrink and self.records[program.name]["repaired"] != "ok":
-            self._shrinking = True
-            raise _Failed(program.name)
+    def _saved(self, name):
+        return Program((self.folder / f"{name}.py").read_text(), frozenset(self.records[name]["features"]))
 
-    def _judge(self, name, features):
-        path = self.folder / f"{name}.py"
-        record = self.records[name] = {"name": name, **self._in_worker(path), "features": features}
-        with self._journal.open("a") as journal:
-            journal.write(f"\n{json.dumps(record)}")
-        if record["repaired"] == "ok":
-            path.unlink()
-        else:
-            print(f"{path}: {record['repaired']}: {record['detail'].splitlines()[0]}", flush=True)
-        if len(self.records) % 100 == 0:
-            print(self.summary(), flush=True)
-
-    def _in_worker(self, path):
-        """A compiler can abort or hang, and must not take the campaign with it."""
-        context = multiprocessing.get_context("spawn")
-        self._worker = self._worker or concurrent.futures.ProcessPoolExecutor(1, context)
+    def _judge_all(self, work):
+        threads = concurrent.futures.ThreadPoolExecutor(len(self._workers))
         try:
-            return self._worker.submit(_work, path, int(path.stem[-4:], 16)).result()
-        except concurrent.futures.BrokenExecutor:
-            self._stop_worker()
-            return {"repaired": "crash", "detail": "a compile died or hung", "stock": "not run", "seconds": 0}
+            list(threads.map(lambda each: self._judge(*each), work))
+        finally:
+            threads.shutdown(cancel_futures=True)
+            self._stop_workers()  # They keep every kernel that they have compiled.
 
-    def _stop_worker(self):
-        if self._worker:
-            self._worker.shutdown()
-            self._worker = None
+    def _judge(self, program, batch):
+        verdict, path = self._verdict(program), self.folder / f"{program.name}.py"
+        record = {"name": program.name, **verdict, "batch": batch, "features": sorted(program.features)}
+        with self._lock, self._journal.open("a") as journal:
+            if verdict["repaired"] != "ok":
+                path.write_text(program.source)
+                print(f"{path}: {verdict['repaired']}: {verdict['detail'].splitlines()[0]}", flush=True)
+            journal.write(f"\n{json.dumps(record)}")
+            is_new, self.records[program.name] = program.name not in self.records, record
+            if is_new and len(self.records) % 250 == 0:
+                print(self.summary(), flush=True)
+        if verdict["repaired"] == "ok":
+            path.unlink(missing_ok=True)
+
+    def _verdict(self, program):
+        worker, path = self._idle.get(), self.folder / f"{program.name}.py"
+        try:
+            path.write_text(program.source)
+            return worker.compare(path)
+        finally:
+            if program.name not in self.records:
+                path.unlink()
+            self._idle.put(worker)
+
+    def _stop_workers(self):
+        for worker in self._workers:
+            worker.stop()

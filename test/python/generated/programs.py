@@ -30,7 +30,7 @@ class Program:
 
 @st.composite
 def programs(draw):
-    num_warps = draw(st.sampled_from([1, 2, 4, 8, 16]))
+    num_warps = draw(st.sampled_from([1, 2, 4, 8, 16, 1]))
     w = Writer(draw, draw(st.integers(2, 4)), draw(st.sampled_from([64, 128, 32])) * num_warps)
     w.features.add(f"warps: {num_warps}")
     arch, profile = w.feature("arch", "gfx90a", "gfx942"), w.feature("profile", "hcu", "hcu", "portable")
