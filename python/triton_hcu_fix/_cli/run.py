@@ -106,7 +106,5 @@ def _report(error: sim.LaunchError) -> None:
         if not frame.filename.startswith(libraries)
     ]
     if frames:
-        print(
-            f"  launched from {name_place(sim.Place(frames[-1].filename, frames[-1].lineno or 0))}",
-            file=sys.stderr,
-        )
+        place = sim.Place(frames[-1].filename, frames[-1].lineno or 0)
+        print(f"  launched from {name_place(place)}", file=sys.stderr)

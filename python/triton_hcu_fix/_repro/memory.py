@@ -6,22 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ..sim._arguments import allocation
+from ..sim._arguments import allocation, convert
 
 _ALIGNMENT = 256
 
 
 def mapped(arguments: Mapping[str, Any], function: Callable[[np.ndarray], Any]) -> dict[str, Any]:
-    """The arguments with `function` applied to each array, and NumPy's scalars made Python's."""
-
-    def convert(value: Any) -> Any:
-        if isinstance(value, np.ndarray):
-            return function(value)
-        if type(value) is tuple:
-            return tuple(map(convert, value))
-        return value.item() if isinstance(value, np.generic) else value
-
-    return {name: convert(value) for name, value in arguments.items()}
+    return {name: convert(value, function) for name, value in arguments.items()}
 
 
 def locate(array: np.ndarray) -> tuple[np.ndarray, int]:

@@ -80,9 +80,9 @@ def _attempt(case: Case, label: str, watchdog: float) -> Attempt:
     import torch
 
     arguments = case.arguments()
-    placed = _DeviceMemory(arguments)
     child.enter("launch", label, watchdog)
     try:
+        placed = _DeviceMemory(arguments)
         case.launch(placed.arguments)
         torch.cuda.synchronize()
         placed.copy_back()

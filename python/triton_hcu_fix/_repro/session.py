@@ -128,10 +128,12 @@ class _Session:
         try:
             run = self._child.call(function, path, stock, *settings)
         except Lost as lost:
-            if lost.phase not in ("compile", "launch"):
+            if lost.phase in ("load", "check"):
                 raise InputError(f"{path}: in its {lost.phase} step, {lost}{self._last_words()}") from None
+            # Not only a launch: after one hang, the next process may be unable to open the device.
             ended = "timeout" if lost.overran else "fault"
-            run = Run([Attempt("compile-error" if lost.phase == "compile" else ended, "", (str(lost),))])
+            reason = f"{lost}{self._last_words() if lost.phase == 'start' else ''}"
+            run = Run([Attempt("compile-error" if lost.phase == "compile" else ended, "", (reason,))])
         if run.outcome in ("compile-error", "fault"):
             errors = [printable(line[:300]) for line in self._child.diagnostics() if _is_error(line)]
             worst = run.attempts.index(run.worst)

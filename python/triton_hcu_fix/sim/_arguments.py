@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -36,13 +36,22 @@ class Array(np.ndarray):
 
 def adapt(value: Any) -> Any:
     """`value` as Triton can take it. Anything that is not NumPy's stays as it is."""
+    return convert(value, _as_tensor)
+
+
+def _as_tensor(array: np.ndarray) -> Array:
+    check_dtype(array)
+    return array.view(Array)
+
+
+def convert(value: Any, function: Callable[[np.ndarray], Any]) -> Any:
+    """An argument with `function` applied to each array in it, and NumPy's scalars made Python's."""
     if isinstance(value, np.ndarray):
-        check_dtype(value)
-        return value.view(Array)
+        return function(value)
     if isinstance(value, np.generic):
         return value.item()
     if isinstance(value, tuple):
-        items = [adapt(item) for item in value]
+        items = [convert(item, function) for item in value]
         if any(new is not old for new, old in zip(items, value, strict=True)):
             return type(value)(*items) if hasattr(value, "_fields") else tuple(items)
     return value
