@@ -14,6 +14,7 @@ import support
 from . import tables
 
 SIZES = (1_000, 10_000)
+#: Each figure is the median of this many runs.
 REPEATS = 3
 # A child's ru_maxrss starts from its parent's, which has Triton loaded. VmHWM is its own.
 _CHECK = """

@@ -57,7 +57,7 @@ class Loop:
 
     blocks: list[int]
     entries: list[int]
-    steering: list[int]
+    steering: list[Effect]
     """The reads of global memory that decide when it ends. For an endless loop they precede it."""
     trace: int
     """Of its exit test."""
@@ -85,6 +85,8 @@ class Function:
     """The first is the entry."""
     effects: list[Effect]
     """In the order of the text."""
+    global_effects: list[Effect]
+    """The same, without the many that exchange data between lanes or through shared memory."""
     loops: list[Loop]
     """Outer before inner. Those on the way to a trap are left out."""
     divergent_barriers: list[DivergentBarrier]

@@ -221,7 +221,7 @@ class _Program:
         covered = {(), *(read.trace for read in fresh)}
         plain = [Read(each.trace, False) for each in loads if each.trace not in covered]
         yield from lost_volatiles(
-            self._source, fresh + plain, [each.trace for each in instructions], repaired
+            self._source, fresh + plain, lambda: [each.trace for each in instructions], repaired
         )
 
 

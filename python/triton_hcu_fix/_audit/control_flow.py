@@ -122,7 +122,7 @@ class ControlFlow:
         )
 
     def _acquire_polls(self, loop: Loop) -> Iterator[Fault]:
-        for read in (self._effects[index] for index in loop.steering):
+        for read in loop.steering:
             if read.kind is Kind.LOAD and read.acquires:
                 fault = Fault(
                     ACQUIRE_POLL,
@@ -134,8 +134,10 @@ class ControlFlow:
                 yield self._drawn(fault, loop.blocks)
 
     def _wait(self, loop: Loop) -> Iterator[Fault]:
-        reads = [self._effects[index] for index in loop.steering]
+        reads = loop.steering
         on_plain_loads = bool(reads) and not any(read.is_fresh for read in reads)
+        if not (on_plain_loads or loop.is_endless):
+            return
         trace = self._trace(loop.trace)
         written = self._source.loop_at(self._module.trace(loop.trace)) if self._source else None
         if loop.is_endless:

@@ -33,7 +33,7 @@ def _asks_for_fresh(loads: list[Load]) -> bool:
 
 
 def _at_while(trace: Trace, loop: Loop | None) -> Trace:
-    return loop.traces[0][:1] + trace[1:] if loop and loop.traces[0] else trace
+    return loop.trace[:1] + trace[1:] if loop and loop.trace else trace
 
 
 def endless_loop(trace: Trace, loop: Loop | None, follows_load: bool) -> Fault:
@@ -74,13 +74,13 @@ def plain_load_wait(trace: Trace, loop: Loop | None, vendor: str) -> Iterator[Fa
 
 def deleted_waits(original: Source, optimised: Source) -> Iterator[Fault]:
     """A loop that only reads has no effect, as MLIR sees it, so the first pass deletes it."""
-    kept = [loop.places for loop in optimised.loops]
     for loop in original.loops:
-        is_gone = not any(places & loop.places or not places for places in kept)
-        if is_gone and original.only_waits(loop) and not any(load.is_volatile for load in loop.loads):
+        if loop.only_waits and not any(
+            kept.places & loop.places or not kept.places for kept in optimised.loops
+        ):
             yield Fault(
                 PLAIN_LOAD_WAIT,
-                loop.traces[0],
+                loop.trace,
                 "This loop waits on a plain load and does nothing else, so the compiler deleted it. "
                 "The kernel goes on without waiting.",
                 _WAIT_PROPERLY,

@@ -1,11 +1,13 @@
 """Finds compiled kernels on disk, and audits each together with the files that lie beside it."""
 
 import codecs
+import io
+import itertools
 import json
 import os
 import re
 from collections.abc import Iterator
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 from . import llvm_ir, rules
 from .finding import IRREDUCIBLE_LOOP, Finding, UnreadableIR
@@ -20,6 +22,7 @@ _OTHER_SUFFIXES = frozenset(
 _STARTS_AS_KERNEL = re.compile(rb"\s*(?:; ModuleID = |source_filename = |(?:\.text\s+)?\.amdgcn_target )")
 _STARTS_AS_IR = re.compile(rb"^[ \t]*(?:; ModuleID|source_filename|target |define )", re.MULTILINE)
 _ASSEMBLY = re.compile(rb"^[ \t]*(?:\.amdgcn_target|\.amdhsa_kernel|s_endpgm)\b", re.MULTILINE)
+_SOURCE_FILE = re.compile(rb'/([\w.-]+\.py)":')
 
 
 class Input(NamedTuple):
@@ -48,18 +51,14 @@ def _as_text(data: bytes) -> bytes:
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
-def _read_stream(stream: BinaryIO) -> bytes:
-    size = os.fstat(stream.fileno()).st_size
-    llvm_ir.check_size(size)
-    # A pipe has no size. Asking a file for the limit would allocate that much each time.
-    data = stream.read() if size else stream.read(llvm_ir.MAX_BYTES + 1)
+def _read(path: str | None) -> bytes:
+    with open(0 if path is None else path, "rb", buffering=0, closefd=path is not None) as stream:
+        size = os.fstat(stream.fileno()).st_size
+        llvm_ir.check_size(size)
+        # A pipe has no size. Asking a file for the limit would allocate that much each time.
+        data = stream.readall() if size else io.BufferedReader(stream).read(llvm_ir.MAX_BYTES + 1)
     llvm_ir.check_size(len(data))
     return _as_text(data)
-
-
-def _read(path: str | None) -> bytes:
-    with open(0 if path is None else path, "rb", closefd=path is not None) as stream:
-        return _read_stream(stream)
 
 
 def _read_beside(path: str) -> bytes:
@@ -142,23 +141,26 @@ class _Neighbours:
             by_name = os.path.join(os.path.dirname(path), os.path.basename(kernel[:150]))
             self._stems = list(dict.fromkeys([os.path.splitext(path)[0], path, by_name]))
 
-    def mlir(self, code: bytes, *suffixes: str) -> str:
-        for path in (stem + suffix for stem in self._stems for suffix in suffixes):
-            text = _read_beside(path).decode("utf-8", "surrogateescape")
-            if self._describes(text, code):
-                return text
-        return ""
-
     def ttir(self, code: bytes) -> str:
         # Gluon has no TTIR, and its TTGIR is still as the source wrote it.
-        return self.mlir(code, ".ttir", ".ttgir")
+        for stem, suffix in itertools.product(self._stems, (".ttir", ".ttgir")):
+            text = _read_beside(stem + suffix)
+            if text and self._describes(text, code):
+                self._stems = [stem, *self._stems]
+                return text.decode("utf-8", "surrogateescape")
+        return ""
 
-    def _describes(self, ttir: str, code: bytes) -> bool:
-        if f"@{self._kernel}(" not in ttir and not (ttir and not self._kernel.isascii()):
+    def original(self) -> str:
+        """What stood beside the TTIR before any pass, if it has a `while`."""
+        text = _read_beside(f"{self._stems[0]}.source")
+        return text.decode("utf-8", "surrogateescape") if b"scf.while" in text else ""
+
+    def _describes(self, ttir: bytes, code: bytes) -> bool:
+        if self._kernel.isascii() and f"@{self._kernel}(".encode() not in ttir:
             return False
         # Many kernels are simply called `kernel`.
-        source = re.search(r'/([\w.-]+\.py)":', ttir, re.ASCII)
-        return not source or source[1].encode() in code or b'.py"' not in code
+        source = _SOURCE_FILE.search(ttir)
+        return not source or code.rfind(source[1]) >= 0 or b'.py"' not in code
 
     def metadata(self) -> dict[str, object]:
         for stem in self._stems:
@@ -209,7 +211,7 @@ def _audit_ir(source: Input, data: bytes, nvidia_as_ppu: bool) -> Outcome:
     module = llvm_ir.read(data)
     beside = _Neighbours(source.path, module.functions[module.kernels[0]].name)
     ttir = beside.ttir(data)
-    original = beside.mlir(data, ".source") if ttir else ""
+    original = beside.original() if ttir else ""
     vendor = module.vendor
     if vendor == "nvidia" and (nvidia_as_ppu or _is_for_ppu(beside.metadata())):
         vendor = "ppu"

@@ -23,6 +23,7 @@ _DEFINITION_ATTRIBUTES = re.compile(rb"\ndefine [^\n]*\) [a-z_ ]*(#\d+) ")
 # Older IR does not name its chip, but these intrinsics exist only where a wave has 32 lanes.
 _WAVE32_TRIPLE = re.compile(rb'target triple = "amdgpu1\d')
 _WAVE32_HINT = re.compile(rb"amdgcn\.(?:wmma|permlanex16|ballot\.i32|s\.barrier\.signal)")
+_PPU_ASSEMBLY = re.compile(rb"ppu\.(?:ld|st|mov|atom)\.")
 
 
 class Module:
@@ -38,17 +39,21 @@ def _vendor(text: bytes) -> str:
     # Declarations stand near the end.
     if text.rfind(b"@llvm.amdgcn.") >= 0:
         return "amd"
-    if text.rfind(b"@llvm.nvvm.") >= 0:
-        return "ppu" if re.search(rb"ppu\.(?:ld|st|mov|atom)\.", text) else "nvidia"
-    for marker, vendor in ((b"amdgpu_kernel", "amd"), (b"@llvm.mxc.", "metax"), (b"ppu.ld.", "ppu")):
-        if marker in text:
-            return vendor
-    return "nvidia" if b"ptx_kernel" in text else "unknown"
+    if _PPU_ASSEMBLY.search(text):
+        return "ppu"
+    markers = {
+        b"@llvm.nvvm.": "nvidia",
+        b"ptx_kernel": "nvidia",
+        b"amdgpu_kernel": "amd",
+        b"@llvm.mxc.": "metax",
+    }
+    return next((vendor for marker, vendor in markers.items() if marker in text), "unknown")
 
 
 def _wave_size(text: bytes, vendor: str) -> int:
     if vendor == "amd":
-        return 32 if _WAVE32_TRIPLE.search(text, 0, 1024) or _WAVE32_HINT.search(text) else 64
+        declarations = text.rfind(b"\n}\n") + 1
+        return 32 if _WAVE32_TRIPLE.search(text, 0, 1024) or _WAVE32_HINT.search(text, declarations) else 64
     return 64 if vendor == "metax" else 32
 
 

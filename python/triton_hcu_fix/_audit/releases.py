@@ -12,15 +12,19 @@ _MAX_CALL_DEPTH = 64
 
 def _synchronises(effects: list[Effect]) -> bool:
     """False for histograms and split-K sums, whose atomics are acq_rel only because that is the default."""
-    orders = {(effect.acquires, effect.releases) for effect in effects if effect.kind is not Kind.FENCE}
-    # A buffer atomic has its order in the fences around it.
-    fences = [effect for effect in effects if effect.kind is Kind.FENCE]
-    orders.add((any(fence.acquires for fence in fences), any(fence.releases for fence in fences)))
-    return any(acquires != releases for acquires, releases in orders) or any(
-        (effect.kind is Kind.LOAD and effect.is_fresh)
-        or (effect.kind is Kind.ATOMIC and (effect.is_used or (effect.is_swap and not effect.in_other_waves)))
-        for effect in effects
-    )
+    fences = (False, False)
+    for effect in effects:
+        kind = effect.kind
+        if kind is Kind.FENCE:
+            # A buffer atomic has its order in the fences around it.
+            fences = (fences[0] or effect.acquires, fences[1] or effect.releases)
+        elif (
+            effect.acquires != effect.releases
+            or (kind is Kind.LOAD and effect.is_fresh)
+            or (kind is Kind.ATOMIC and (effect.is_used or (effect.is_swap and not effect.in_other_waves)))
+        ):
+            return True
+    return fences[0] != fences[1]
 
 
 class _Flow:
@@ -87,7 +91,7 @@ def _fault(module: Module, function: int, release: Effect, write: Effect) -> Fau
 def uncovered_releases(module: Module, kernel: int) -> Iterator[Fault]:
     if not any(function.releases for function in module.functions):
         return
-    effects = [function.effects for function in module.functions]
+    effects = [function.global_effects for function in module.functions]
     if not _synchronises([effect for each in effects for effect in each]):
         return
     kinds = {effect.kind for each in effects for effect in each if effect.in_other_waves}

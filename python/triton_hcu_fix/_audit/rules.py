@@ -3,7 +3,7 @@
 from .._analysis import Kind
 from .control_flow import ControlFlow
 from .faults import deleted_waits
-from .finding import Fault, Finding, to_findings
+from .finding import Fault, Finding, Trace, to_findings
 from .llvm_ir import Module
 from .releases import uncovered_releases
 from .ttir import Source
@@ -22,14 +22,18 @@ def _reached_from(module: Module, kernel: int) -> list[int]:
 
 
 def _lost_volatiles(module: Module, source: Source, repaired: bool) -> list[Fault]:
-    reads = [
-        Read(module.trace(effect.trace), effect.is_fresh)
+    loads = [
+        (effect.trace, effect.is_fresh)
         for function in module.functions
-        for effect in function.effects
+        for effect in function.global_effects
         if effect.kind is Kind.LOAD
     ]
-    branches = [module.trace(block.trace) for function in module.functions for block in function.blocks]
-    return list(lost_volatiles(source, reads, branches, repaired))
+    reads = {load: Read(module.trace(load[0]), load[1]) for load in set(loads)}
+
+    def branches() -> list[Trace]:
+        return [module.trace(block.trace) for function in module.functions for block in function.blocks]
+
+    return list(lost_volatiles(source, [reads[load] for load in loads], branches, repaired))
 
 
 def apply(

@@ -1,19 +1,18 @@
 """What the source asked for: the loads and the `while` loops of a kernel's TTIR.
 
-The text is read a line at a time, as Triton prints it: one operation a line, regions by indentation.
+The text is searched as Triton prints it: one operation a line, regions by indentation. Only what a rule
+asks about is parsed, because most kernels have no volatile load and no fault to explain.
 """
 
-import functools
 import re
-from typing import NamedTuple
+from collections.abc import Iterator
+from functools import cached_property
 
 from .escapes import unescape
 from .finding import Trace
 
-_ALIAS = re.compile(r"\n(#loc\d*) = loc\((.*)\)")
-_LOCATION_PART = re.compile(r'"((?:[^"\\]|\\.)*)"(?::(\d{1,9}):(\d{1,9}))?|(#loc\d*)')
-_LOAD = re.compile(r"( *)%\S+ = tt\.load ([^:{]*)")
-_WHILE = re.compile(r"( *)(?:%\S+ = )?scf\.while ")
+_LOCATION_PART = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"(?::(\d{1,9}):(\d{1,9}))?|(#loc\d*)')
+_OPERANDS = re.compile(r"tt\.load ([^:{]*)")
 _READ_RESULT = re.compile(r"(%[^\s:]+)\S* = tt\.(?:load|call) ")
 _COHERENT = re.compile(r"(?:cacheModifier|cache_modifier) = cv\b")
 _VOLATILE = "isVolatile = true"
@@ -22,47 +21,100 @@ _MAX_LOCATION_PARTS = 256
 _BODY_INDENT = 4
 
 
-class Load(NamedTuple):
-    row: int
-    trace: Trace
-    is_volatile: bool
-    #: It has the modifier `.cv`.
-    is_coherent: bool
-    operands: str
-    #: No mask, branch or loop in its function can keep it from running.
-    always_runs: bool
+class Operation:
+    """The line of `source` that holds `position`."""
+
+    def __init__(self, source: "Source", position: int) -> None:
+        self._source = source
+        self.start = source.text.rfind("\n", 0, position) + 1
+        self.end = source.text.index("\n", position)
+        self.line = source.text[self.start : self.end]
+        self.indent = len(self.line) - len(self.line.lstrip(" "))
+
+    @cached_property
+    def trace(self) -> Trace:
+        return self._source.trace(self.line)
 
 
-class Loop(NamedTuple):
-    rows: range
-    #: Of the `while`, and then of its condition.
-    traces: tuple[Trace, ...]
-    loads: list[Load]
+class Load(Operation):
+    @property
+    def is_volatile(self) -> bool:
+        return _VOLATILE in self.line
 
     @property
+    def is_coherent(self) -> bool:
+        """It has the modifier `.cv`."""
+        return bool(_COHERENT.search(self.line))
+
+    @property
+    def operands(self) -> str:
+        return "".join(_OPERANDS.findall(self.line)[:1])
+
+    @property
+    def always_runs(self) -> bool:
+        """No mask, branch or loop in its function can keep it from running."""
+        return self.indent == _BODY_INDENT and "," not in self.operands
+
+
+class Loop(Operation):
+    @cached_property
+    def _closing(self) -> Operation:
+        """The brace that ends its second region, which is where its location stands."""
+        braces = self._source.find(f"\n{' ' * self.indent}}}", self.end)
+        lines = (Operation(self._source, position + 1) for position in braces)
+        return next((each for each in lines if not each.line.endswith("{")), self)
+
+    @cached_property
+    def _body(self) -> str:
+        return self._source.text[self.end : self._closing.start]
+
+    @cached_property
+    def trace(self) -> Trace:
+        return self._closing.trace
+
+    @cached_property
     def places(self) -> set[tuple[int, int]]:
-        return {trace[0][1:] for trace in self.traces if trace}
+        """The (line, column) of the `while` and of its condition."""
+        tests = self._source.find(f"\n{' ' * self.indent}  scf.condition", self.end, self._closing.start)
+        traces = [self.trace, *(Operation(self._source, position + 1).trace for position in tests)]
+        return {trace[0][1:] for trace in traces if trace}
+
+    @cached_property
+    def loads(self) -> list[Load]:
+        return [load for load in self._source.loads if self.holds(load)]
+
+    def holds(self, operation: Operation) -> bool:
+        return self.start < operation.start < self._closing.start
+
+    def has_operation_at(self, place: tuple[int, int]) -> bool:
+        traces = map(self._source.trace, self._body.split("\n"))
+        return any(trace and trace[0][1:] == place for trace in traces)
+
+    @property
+    def only_waits(self) -> bool:
+        """It writes nothing, reads only plainly, and hands its next trip nothing but what it has read."""
+        body = self._body
+        if "tt.load " not in body or any(word in body for word in ("tt.store", "tt.atomic", _VOLATILE)):
+            return False
+        carried = re.findall(r"%[^\s,#]+", body.rstrip().rpartition("\n")[2].partition(" loc(")[0])
+        return set(carried) <= set(_READ_RESULT.findall(body))
 
 
 class Source:
-    """Parsed at first use: most kernels have no volatile load and no fault to explain."""
-
     def __init__(self, text: str) -> None:
-        self._text = text
+        self.text = f"\n{text}\n"
+        self.has_volatile = _VOLATILE in text
 
-    @property
-    def has_volatile(self) -> bool:
-        return _VOLATILE in self._text
+    def find(self, word: str, start: int = 0, end: int | None = None) -> Iterator[int]:
+        while (start := self.text.find(word, start, end)) >= 0:
+            yield start
+            start += len(word)
 
-    @functools.cached_property
-    def _lines(self) -> list[str]:
-        return self._text.split("\n")
+    def _definition(self, alias: str) -> str:
+        position = self.text.rfind(f"\n{alias} = loc(")
+        return Operation(self, position + 1).line.partition(" = ")[2] if position >= 0 else ""
 
-    @functools.cached_property
-    def _aliases(self) -> dict[str, str]:
-        return dict(_ALIAS.findall(f"\n{self._text}"))
-
-    def _trace(self, line: str) -> Trace:
+    def trace(self, line: str) -> Trace:
         """Names and call sites nest, but the places in them always read innermost first."""
         places = []
         pending = _LOCATION_PART.findall(line.rpartition(" loc(")[2])[::-1]
@@ -71,62 +123,24 @@ class Source:
                 break
             file, row, column, alias = pending.pop()
             if alias:
-                pending += _LOCATION_PART.findall(self._aliases.get(alias, ""))[::-1]
+                pending += _LOCATION_PART.findall(self._definition(alias))[::-1]
             elif row:
                 places.append((unescape(file, 16), int(row), int(column)))
         return tuple(places)
 
-    @functools.cached_property
+    @cached_property
     def loads(self) -> list[Load]:
-        return [
-            Load(
-                row,
-                self._trace(line),
-                _VOLATILE in line,
-                bool(_COHERENT.search(line)),
-                load[2],
-                len(load[1]) == _BODY_INDENT and "," not in load[2],
-            )
-            for row, line in enumerate(self._lines)
-            if "tt.load" in line and (load := _LOAD.match(line))
-        ]
+        return [Load(self, position) for position in self.find(" = tt.load ")]
 
-    def _loop(self, start: int, indent: str) -> Loop:
-        lines = self._lines
-        rows = range(start + 1, len(lines))
-        ends = (row for row in rows if lines[row].startswith(f"{indent}}}") and not lines[row].endswith("{"))
-        rows = range(start, next(ends, start) + 1)
-        tests = [row for row in rows if lines[row].startswith(f"{indent}  scf.condition")]
-        traces = tuple(self._trace(lines[row]) for row in (rows[-1], *tests))
-        return Loop(rows, traces, [load for load in self.loads if load.row in rows])
-
-    @functools.cached_property
+    @cached_property
     def loops(self) -> list[Loop]:
         """Inner before outer."""
-        return [
-            self._loop(row, loop[1])
-            for row, line in reversed(list(enumerate(self._lines)))
-            if "scf.while" in line and (loop := _WHILE.match(line))
-        ]
+        return [Loop(self, position) for position in self.find(" scf.while ")][::-1]
 
     def loop_at(self, trace: Trace) -> Loop | None:
         """The `while` that has its test at `trace`, or else the innermost with an operation there."""
         if not trace:
             return None
         place = trace[0][1:]
-        for loop in self.loops:
-            if place in loop.places:
-                return loop
-        for loop in self.loops:
-            if any(each[1:] == place for row in loop.rows for each in self._trace(self._lines[row])[:1]):
-                return loop
-        return None
-
-    def only_waits(self, loop: Loop) -> bool:
-        """Whether it writes nothing, and hands nothing to its next trip but what it has just read."""
-        lines = self._lines[loop.rows.start : loop.rows.stop]
-        body = "\n".join(lines)
-        if not loop.loads or "tt.store" in body or "tt.atomic" in body or len(lines) < 2:
-            return False
-        carried = re.findall(r"%[^\s,#]+", lines[-2].partition(" loc(")[0])
-        return set(carried) <= set(_READ_RESULT.findall(body))
+        tested = next((loop for loop in self.loops if place in loop.places), None)
+        return tested or next((loop for loop in self.loops if loop.has_operation_at(place)), None)

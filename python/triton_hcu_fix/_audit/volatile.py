@@ -1,6 +1,6 @@
 """The rule `lost-volatile`: compares the loads of compiled code with those that the TTIR asks for."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from .finding import LOST_VOLATILE, Fault, Trace
@@ -16,16 +16,19 @@ class Read(NamedTuple):
 
 def _same_place(one: Trace, other: Trace) -> bool:
     """Compares calls only where both sides have as many: some compilers keep fewer."""
-    depth = len(one) if len(one) == len(other) else 1
-    return bool(one) and [place[1:] for place in one[:depth]] == [place[1:] for place in other[:depth]]
+    if not one or not other or one[0][1:] != other[0][1:]:
+        return False
+    return len(one) != len(other) or [place[1:] for place in one] == [place[1:] for place in other]
 
 
-def _is_lost(load: Load, loads: list[Load], reads: list[Read], is_alive: bool) -> bool:
+def _is_lost(load: Load, loads: list[Load], reads: list[Read], is_alive: Callable[[Load], bool]) -> bool:
     here = [read for read in reads if _same_place(read.trace, load.trace)]
     if here:
+        kinds = {read.is_fresh for read in here}
+        if len(kinds) == 1:
+            return False in kinds
         # One line can make both kinds, as in `volatile=(i == 0)` under `tl.static_range`.
-        mixed = any(not other.is_volatile and _same_place(other.trace, load.trace) for other in loads)
-        return not (any if mixed else all)(read.is_fresh for read in here)
+        return not any(not other.is_volatile and _same_place(other.trace, load.trace) for other in loads)
 
     # No load has this line. LLVM drops the line of a load that it hoists, which it does to no volatile
     # one, and of two that it merges, which leaves them volatile. MLIR keeps one line of the two.
@@ -35,26 +38,26 @@ def _is_lost(load: Load, loads: list[Load], reads: list[Read], is_alive: bool) -
     twins = [other.trace for other in loads if other.is_volatile and other.operands == load.operands]
     if any(read.is_fresh and _same_place(read.trace, twin) for read in reads for twin in twins):
         return False
-    return is_alive
+    return is_alive(load)
 
 
 def lost_volatiles(
-    source: Source, reads: list[Read], branches: list[Trace], repaired: bool
+    source: Source, reads: list[Read], branches: Callable[[], list[Trace]], repaired: bool
 ) -> Iterator[Fault]:
-    """`branches` holds the places of the compiled code's branches, to tell which loops are alive."""
+    """`branches` gives the places of the compiled code's branches, to tell which loops are alive."""
     wanted = [load for load in source.loads if load.is_volatile]
     fresh = sum(read.is_fresh for read in reads)
-    live = {trace[0][1:] for trace in branches if trace}
 
     def is_alive(load: Load) -> bool:
         """A load that is gone was deleted as unused, unless it stood in dead code."""
-        loop = next((loop for loop in source.loops if load.row in loop.rows), None)
+        loop = next((loop for loop in source.loops if loop.holds(load)), None)
+        live = {trace[0][1:] for trace in branches() if trace}
         # A wait goes with its load, if the compiler is one that keeps no volatile at all.
         return load.always_runs or bool(loop and (loop.places & live or not (fresh or repaired)))
 
-    if any(load.trace for load in wanted) and (live or any(read.trace for read in reads)):
+    if any(load.trace for load in wanted) and (any(read.trace for read in reads) or any(branches())):
         reads = list(set(reads))
-        lost = [load for load in wanted if _is_lost(load, source.loads, reads, is_alive(load))]
+        lost = [load for load in wanted if _is_lost(load, source.loads, reads, is_alive)]
     else:
         # With no lines to go by, only a count can tell. Each load becomes at least one instruction.
         lost = wanted[fresh:]

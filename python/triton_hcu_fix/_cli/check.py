@@ -5,6 +5,7 @@ import os
 import sys
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 
 from .. import _settings
@@ -17,7 +18,8 @@ from .._terminal import printable
 
 _STDIN = "<stdin>"
 #: Python's share of an audit holds the GIL, so more threads gain nothing.
-_MAX_THREADS = 4
+_MAX_THREADS = 3
+_BATCH = 16
 
 Inputs = Callable[[], Iterator[Input]]
 
@@ -84,19 +86,26 @@ def _inputs(paths: list[str]) -> Iterator[Input]:
 
 
 def _outcomes(inputs: Iterator[Input]) -> Iterator[Outcome]:
-    """In order, with only a few kernels in flight. LLVM's parser runs without the GIL."""
-    from concurrent.futures import Future, ThreadPoolExecutor
-
+    """In order, with only a few batches in flight. LLVM's parser runs without the GIL."""
     nvidia_as_ppu = ("nvidia", "ppu") in _settings.current().profiles
-    threads = min(_MAX_THREADS, len(os.sched_getaffinity(0)))
+
+    def audit(batch: list[Input]) -> list[Outcome]:
+        return [files.audit(source, nvidia_as_ppu) for source in batch]
+
+    batches = iter(lambda: list(islice(inputs, _BATCH)), [])
+    yield from audit(next(batches, []))
+    threads = min(_MAX_THREADS, len(os.sched_getaffinity(0)) - 1)
+    if threads < 2:
+        yield from chain.from_iterable(map(audit, batches))
+        return
+
+    from concurrent.futures import ThreadPoolExecutor
+
     with ThreadPoolExecutor(threads) as pool:
-        running: deque[Future[Outcome]] = deque()
-        for source in inputs:
-            running.append(pool.submit(files.audit, source, nvidia_as_ppu))
-            if len(running) > 4 * threads:
-                yield running.popleft().result()
+        running = deque(pool.submit(audit, batch) for batch in islice(batches, threads))
         while running:
-            yield running.popleft().result()
+            running.extend(pool.submit(audit, batch) for batch in islice(batches, 1))
+            yield from running.popleft().result()
 
 
 def _complain(level: str, text: str) -> None:

@@ -11,6 +11,11 @@ HAND_OVER = {
     "second": "%copy = load i32, ptr addrspace(3) @shared",
 }
 HELPER = "define internal void @helper() {\n BARRIER\n ret void\n}"
+LANES_LEAVE = """br label %l
+l: %x = atomicrmw add ptr addrspace(1) %p, i32 %tid monotonic
+  %c = icmp eq i32 %x, 0
+  br i1 %c, label %l, label %e
+e:"""
 
 
 @pytest.mark.parametrize("vendor", ["amd", "nvidia", "metax"])
@@ -95,8 +100,10 @@ def test_the_width_of_a_wave_depends_on_the_vendor():
         "br i1 %leader, label %t, label %e\nt: call void @helper()\n br label %e\ne: ret void",
         "br label %l\nl: %i = phi i32 [0, %entry], [%j, %l]\n BARRIER\n %j = add i32 %i, 1\n"
         "%c = icmp ult i32 %j, %tid\n br i1 %c, label %l, label %e\ne: %r = phi i32 [%j, %l]\n ret void",
+        "br label %l\nl: br i1 %leader, label %t, label %b\nt: BARRIER\n br label %b\n"
+        "b: %u = load volatile i1, ptr addrspace(1) %q\n br i1 %u, label %l, label %e\ne: ret void",
     ],
-    ids=["early return", "callee", "trip count"],
+    ids=["early return", "callee", "trip count", "inside a loop"],
 )
 def test_other_ways_to_split_a_barrier(body):
     assert rules(module(body, extra=HELPER.replace("internal ", "internal fastcc "))) == ["divergent-barrier"]
@@ -111,8 +118,17 @@ def test_other_ways_to_split_a_barrier(body):
         "b: br i1 %u, label %t, label %e\nt: BARRIER\n br label %e\ne: ret void",
         "%u = icmp eq i32 %n, 0\n %c = and i1 %u, %leader\n br i1 %c, label %e, label %b\n"
         "b: br i1 %u, label %e, label %t\nt: BARRIER\n br label %e\ne: ret void",
+        f"{LANES_LEAVE}\n BARRIER\n ret void",
+        f"br label %o\no: BARRIER\n {LANES_LEAVE}\n BARRIER\n"
+        "%u = load volatile i1, ptr addrspace(1) %q\n br i1 %u, label %o, label %r\nr: ret void",
     ],
-    ids=["failed assertion", "test copied into both arms", "test threaded through one arm"],
+    ids=[
+        "failed assertion",
+        "test copied into both arms",
+        "test threaded through one arm",
+        "after a divergent loop",
+        "around a divergent loop",
+    ],
 )
 def test_shapes_that_only_look_divergent(body):
     assert rules(module(body)) == []
