@@ -41,7 +41,7 @@ def survey(launches: int, watchdog: float, required: bool, stock: bool) -> Machi
     )
     count = f"{launches} launch{'es' * (launches > 1)}"
     sentences = (
-        f"This ran on a device: {printable(name)} ({target.arch}), through torch {torch.__version__}.",
+        f"This ran on a device: {printable(name)} (arch {target.arch}), through torch {torch.__version__}.",
         f"The compiler is Triton {release.text()}'s {host.name} backend, {profile}.",
         f"Each build had {count} in a process of its own, under a watchdog of {watchdog:g} s.",
     )
