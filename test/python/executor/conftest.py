@@ -1,0 +1,10 @@
+import pytest
+from support import ARCHS
+from triton_hcu_fix import sim
+
+
+@pytest.fixture(params=ARCHS)
+def chip(request):
+    """An active simulated device. Noise and random turns give a wrong kernel no place to hide."""
+    with sim.device(request.param, seed=1, noise=True, progress=False) as device:
+        yield device
