@@ -1,6 +1,7 @@
 """Runs the repair between the host's stages, and sees that no kernel is ever silently stock.
 
-    ttir -> before_ttgir -> [ttgir] -> after_ttgir -> before_lowering -> [llir, or MetaX's mlir] -> ...
+    before_first_stage -> [ttir] -> before_ttgir -> [ttgir] -> after_ttgir
+        -> before_lowering -> [MetaX's mlir] -> [llir] -> after_lowering -> [the rest]
 
 A stage destroys its input, but a repair that changes a module returns a new one. So the modules to
 fall back on come free, and a kernel that needs no repair goes through the host's stages untouched.
@@ -42,16 +43,18 @@ class _Compilation:
         self._settings = settings
         self._stages = stages
         names = list(stages)
-        self._later = names[names.index("ttgir") + 1 :]
+        count = names.index("ttgir") + 1
+        self._early, self._later = names[:count], names[count:]
         self._reset()
 
     def _reset(self) -> None:
         self._repair = Repair(self._target)
-        #: What the ttgir stage returned. Any other input to the lowering comes from a user's file.
-        self._ttgir: Any = None
-        #: The last module that no repair had touched, if one did.
-        self._stock_ttir: Any = None
-        self._stock_ttgir: Any = None
+        #: What the latest stage returned. Any other input to the next comes from a user's file.
+        self._made: Any = None
+        #: The last module that no repair had touched, if one did, and how many stages it has been through.
+        self._checkpoint: tuple[Any, int] | None = None
+        #: The TTIR of a kernel with volatile loads, for the audit.
+        self._ttir: Any = None
         #: Why the repair was given up before the lowering.
         self._failure: Exception | None = None
         #: The input and output of each stage that was run before its turn.
@@ -59,38 +62,55 @@ class _Compilation:
 
     def stages(self) -> dict[str, Stage]:
         lowering, *rest = self._later
-        finishing = {name: functools.partial(self._finish, name) for name in rest}
-        return {"ttgir": self._make_ttgir, lowering: self._lower, **finishing}
+        early = {name: functools.partial(self._advance, index) for index, name in enumerate(self._early)}
+        return {
+            **early,
+            lowering: self._lower,
+            **{name: functools.partial(self._finish, name) for name in rest},
+        }
 
-    def _make_ttgir(self, module: Any, metadata: Metadata) -> Any:
-        self._reset()
-        if self._settings.skip and _kernel_name(module) in self._settings.skip:
-            return self._stages["ttgir"](module, metadata)
-        self._ttgir = self._repaired_ttgir(module, metadata)
-        return self._ttgir
+    def _advance(self, index: int, module: Any, metadata: Metadata) -> Any:
+        """Runs a stage up to ttgir."""
+        if module is not self._made:
+            self._reset()
+        stage = self._stages[self._early[index]]
+        if self._failure or (self._settings.skip and _kernel_name(module) in self._settings.skip):
+            self._made = stage(module, metadata)
+            return self._made
 
-    def _repaired_ttgir(self, module: Any, metadata: Metadata) -> Any:
-        stage = self._stages["ttgir"]
         try:
-            ttir = self._repair.before_ttgir(module) if "ttir" in self._stages else module
-            if ttir is not module:
-                self._stock_ttir = module
-                ttgir = _transaction(functools.partial(stage, ttir), metadata)
-                return self._repair.after_ttgir(ttgir)
+            repaired = self._before(index, module)
+            if self._checkpoint is None and repaired is not module:
+                self._checkpoint = (module, index)
+            if self._checkpoint:
+                made = _transaction(functools.partial(stage, repaired), metadata)
+                self._made = self._repair.after_ttgir(made) if self._early[index] == "ttgir" else made
+                return self._made
         except Exception as error:
             self._failure = error
-        ttgir = stage(module, metadata)
-        if self._failure:
-            return ttgir
-        self._stock_ttgir = ttgir
-        try:
-            return self._repair.after_ttgir(ttgir)
-        except Exception as error:
-            self._failure = error
-            return ttgir
+        # The kernel is stock here, so an error is the host's own.
+        self._made = self._replay(index + 1, metadata) if self._checkpoint else stage(module, metadata)
+        return self._made
+
+    def _before(self, index: int, module: Any) -> Any:
+        if index == 0:
+            return self._repair.before_first_stage(module)
+        if self._early[index] != "ttgir" or "ttir" not in self._early:
+            return module
+        guarded = self._repair.before_ttgir(module)
+        self._ttir = None if guarded is module else module
+        return guarded
+
+    def _replay(self, count: int, metadata: Metadata) -> Any:
+        """What stock makes of the kernel in its first `count` stages."""
+        assert self._checkpoint is not None
+        (module, done), self._checkpoint = self._checkpoint, None
+        for name in self._early[done:count]:
+            module = self._stages[name](module, metadata)
+        return module
 
     def _lower(self, module: Any, metadata: Metadata) -> Any:
-        if module is not self._ttgir:
+        if module is not self._made:
             self._reset()
         name, strict = _kernel_name(module), self._settings.strict
         lower = self._stages[self._later[0]]
@@ -109,7 +129,7 @@ class _Compilation:
                 lowered, audit = lower(module, metadata), self_check.NOT_NEEDED
             else:
                 try:
-                    lowered = _transaction(functools.partial(self._run_ahead, repaired), metadata)
+                    lowered = _transaction(functools.partial(self._run_ahead, repair, repaired), metadata)
                 except Exception as error:
                     failures.append(error)
                     if repaired is module:
@@ -120,7 +140,8 @@ class _Compilation:
             return lowered
 
         # A kernel that stock cannot compile either raises the host's own error here, with no warning.
-        lowered = self._run_ahead(self._stock(module, metadata), metadata)
+        stock = self._replay(len(self._early), metadata) if self._checkpoint else module
+        lowered = self._run_ahead(None, stock, metadata)
         Record.of_failure(name, failures[0]).publish(metadata, strict, failures[0])
         return lowered
 
@@ -133,14 +154,7 @@ class _Compilation:
         portable.warnings += self._repair.warnings
         return [self._repair, portable]
 
-    def _stock(self, ttgir: Any, metadata: Metadata) -> Any:
-        if self._failure:
-            return ttgir
-        if self._stock_ttir is not None:
-            return self._stages["ttgir"](self._stock_ttir, metadata)
-        return ttgir if self._stock_ttgir is None else self._stock_ttgir
-
-    def _run_ahead(self, module: Any, metadata: Metadata) -> Any:
+    def _run_ahead(self, repair: Repair | None, module: Any, metadata: Metadata) -> Any:
         """Lowers, and runs the later stages too: the vendor's compiler may be what rejects a repair.
 
         Triton stores each stage's output at once, so it must not see any from an attempt that fails.
@@ -148,6 +162,8 @@ class _Compilation:
         self._ahead = {}
         for name in self._later:
             output = self._stages[name](module, metadata)
+            if repair and name == "llir" and isinstance(output, str):
+                output = repair.after_lowering(output)
             self._ahead[name] = (module, output)
             if not isinstance(output, str):
                 break  # The binary, or a module that the next stage would change before it is stored.
@@ -163,7 +179,7 @@ class _Compilation:
             _notify.complain(failure, self._settings.strict)
             return self_check.UNAUDITED
         _, llir = self._ahead.get("llir", (None, None))
-        return self_check.audit(llir, self._stock_ttir, self._target)
+        return self_check.audit(llir, self._ttir, self._target)
 
 
 def _kernel_name(module: Any) -> str:

@@ -26,6 +26,13 @@ def ordinary(x):
     tl.store(x + tl.arange(0, 64), 1)
 
 
+@triton.jit
+def cv_wait(flag):
+    while tl.load(flag, cache_modifier=".cv") < 1:
+        pass
+    tl.store(flag, 2)
+
+
 @gluon.jit
 def gluon_poll(flag):
     seen = gl.atomic_add(flag, 0)
@@ -104,8 +111,16 @@ def test_falls_back_to_portable(monkeypatch, failing):
     assert not hasattr(kernel.metadata, "litter")
 
 
-@pytest.mark.parametrize("name", [POLL, VOLATILE])
-@pytest.mark.parametrize("method", ["before_ttgir", "after_ttgir", "before_lowering"])
+@pytest.mark.parametrize(
+    "name, method",
+    [
+        *((POLL, method) for method in ("before_first_stage", "before_ttgir", "before_lowering")),
+        *(
+            (VOLATILE, method)
+            for method in ("before_ttgir", "after_ttgir", "before_lowering", "after_lowering")
+        ),
+    ],
+)
 def test_falls_back_to_stock_when_the_repair_fails(monkeypatch, name, method):
     break_repair(monkeypatch, method)
     assert_falls_back_to_stock(name, stock_build(name), "unknown op")
@@ -116,6 +131,25 @@ def test_falls_back_to_stock_when_the_host_rejects_the_repair(monkeypatch, stage
     stock = stock_build(VOLATILE)
     break_stage(monkeypatch, stage, times)
     assert_falls_back_to_stock(VOLATILE, stock, "the vendor's compiler gave up")
+
+
+@pytest.mark.parametrize("failing", [None, "ttir", "before_ttgir", "ttgir", "before_lowering"])
+def test_a_repair_before_the_first_stage_is_applied_or_wholly_undone(monkeypatch, failing):
+    def build():
+        return support.compile_kernel(cv_wait, {"flag": np.zeros(1, np.int32)})
+
+    with support.stock():
+        stock = build()
+    assert "scf.while" not in stock.asm["ttir"]
+    if failing is None:
+        assert "load volatile" in build().asm["llir"]
+        return
+    if failing.startswith("before"):
+        break_repair(monkeypatch, failing)
+    else:
+        break_stage(monkeypatch, failing, times=1)
+    with pytest.warns(RuntimeWarning, match="cv_wait cannot be repaired"):
+        assert build().asm["hsaco"] == stock.asm["hsaco"]
 
 
 def test_a_kernel_left_as_stock_warns_from_the_cache_too(monkeypatch):
