@@ -25,7 +25,7 @@ def _environment(scratch: Path) -> dict[str, str]:
         **os.environ,
         "PYTHONPATH": os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(scratch / "path")])),
         "TRITON_CACHE_MANAGER": f"{_RECORDER}:Recorder",
-        "_TRITON_HCU_FIX_CACHE_MANAGER": manager or "triton.runtime.cache:FileCacheManager",
+        "_TRITON_HCU_FIX_CACHE_MANAGER": manager or "",
         "_TRITON_HCU_FIX_RECORD": str(scratch),
         "TRITON_STORE_BINARY_ONLY": "0",
         # A hit in one of these would load binaries without asking Triton's cache.

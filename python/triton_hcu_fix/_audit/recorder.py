@@ -13,7 +13,8 @@ from typing import Any
 
 _KEPT = (".llir", ".source", ".ttir", ".ttgir", ".amdgcn", ".json")
 
-_module, _, _name = os.environ["_TRITON_HCU_FIX_CACHE_MANAGER"].partition(":")
+_manager = os.environ.get("_TRITON_HCU_FIX_CACHE_MANAGER") or "triton.runtime.cache:FileCacheManager"
+_module, _, _name = _manager.partition(":")
 _Base: Any = getattr(importlib.import_module(_module), _name)
 
 

@@ -82,7 +82,7 @@ class Text:
         self._shown.add(key)
         self._end_repeats()
         self._print(f"{heading}: {self._style(RULES[finding.rule].summary, 'bold')}")
-        gutter = " " * len(str(finding.line))
+        gutter = " " * len(str(finding.line or 0))
         self._print(gutter + self._style("-->", "blue"), place, "in", printable(finding.kernel))
         if finding.file and finding.line and (text := _source_line(finding.file, finding.line)):
             code = text.lstrip()

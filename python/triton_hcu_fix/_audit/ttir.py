@@ -70,7 +70,7 @@ class Loop(Operation):
 
     @cached_property
     def trace(self) -> Trace:
-        return self._closing.trace
+        return self._source.trace(self._closing.line)
 
     @cached_property
     def places(self) -> set[tuple[int, int]]:

@@ -59,8 +59,9 @@ def lost_volatiles(
         reads = list(set(reads))
         lost = [load for load in wanted if _is_lost(load, source.loads, reads, is_alive)]
     else:
-        # With no lines to go by, only a count can tell. Each load becomes at least one instruction.
-        lost = wanted[fresh:]
+        # With no lines to go by, only a count can tell. Each address needs an instruction of its own.
+        addresses = list({load.operands: load for load in wanted}.values())
+        lost = [load for load in addresses[fresh:] if is_alive(load) or (len(reads) > fresh and not repaired)]
     for load in lost:
         yield Fault(
             LOST_VOLATILE,

@@ -137,7 +137,8 @@ def test_the_call_whose_volatile_was_lost_is_named():
 @pytest.mark.parametrize("arch", ["gfx90a", "sm90"])
 @pytest.mark.parametrize("name", MUST_CHANGE)
 def test_a_fault_of_the_kernel_itself(name, arch):
-    findings = audit_in_cache(kernels.build(getattr(kernels, name), arch))
+    with support.stock():
+        findings = audit_in_cache(kernels.build(getattr(kernels, name), arch))
     [(rule, line)] = described(findings)
     assert rule == MUST_CHANGE[name] and line.startswith("while ")
     assert "The kernel must change" in findings[0].message
@@ -199,6 +200,12 @@ def test_without_line_information():
         kept = audit(support.compile_case("cv_volatile_splitk_fixup"))
     assert [(each.rule, each.file, each.line) for each in lost] == [("lost-volatile", None, None)]
     assert kept == []
+
+
+@pytest.mark.parametrize("kernel", [kernels.volatiles_that_llvm_merges, kernels.volatile_in_dead_code])
+def test_fewer_volatiles_are_no_fault_without_line_information(kernel):
+    with support.environment(TRITON_DISABLE_LINE_INFO="1"):
+        assert audit_in_cache(kernels.build(kernel)) == []
 
 
 def test_what_llvm_18_prints():

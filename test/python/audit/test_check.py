@@ -84,6 +84,15 @@ def test_only_errors_fail(check, stock_files, name, suffix, status):
     assert check(stock_files(name)[suffix]).status == status
 
 
+@pytest.mark.parametrize("cores", [1, 8])
+def test_a_large_cache_is_reported_in_order(findings, tmp_path, monkeypatch, cores):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(cores))
+    paths = [tmp_path / f"{index:03}.llir" for index in range(150)]
+    for path in paths:
+        path.write_text(two_entry_loop())
+    assert [each["artifact"] for each in findings(tmp_path)] == list(map(str, paths))
+
+
 def test_rules_can_be_ignored(check, findings, cache):
     assert check(cache, "--ignore", "irreducible-loop").status == 0
     assert [each["rule"] for each in findings("--ignore", "irreducible-loop", cache)] == ["uncovered-release"]
@@ -116,6 +125,13 @@ def test_another_kernels_ttir_is_not_used(check, stock_files, tmp_path):
     shutil.copy(stock_files("volatile_i64_relay")[".ttir"], tmp_path / "kernel.ttir")
     done = check(tmp_path)
     assert done.status == 0 and "no TTIR beside it" in done.err
+
+
+def test_a_ttir_that_is_cut_inside_a_loop(findings, stock_files, tmp_path):
+    built = stock_files("volatile_i64_relay")
+    shutil.copy(built[".llir"], tmp_path)
+    (tmp_path / "kernel.ttir").write_text(built[".ttir"].read_text().partition("scf.yield")[0])
+    assert {"endless-loop", "lost-volatile"} <= {each["rule"] for each in findings(tmp_path)}
 
 
 def test_a_fault_that_only_the_assembly_has(findings, stock_files, tmp_path):
