@@ -18,6 +18,7 @@ def run(
     amdgpu: bool,
     buffer_atomics: bool,
     orders_atomics: bool,
+    lds_is_full: bool,
     gfx9_instructions: bool,
     barrier_op: str,
 ) -> Outcome: ...

@@ -105,11 +105,12 @@ def _host_for(text: str) -> tuple[Any, Target]:
 
     named = re.search(r'ttg\.target"? = "(\w+):(\w+)"', text)
     backend, arch = named.groups() if named else ("hip", "gfx90a")
-    gpu = GPUTarget(backend, int(arch) if arch.isdigit() else arch, 64 if arch.startswith("gfx9") else 32)
+    chip = int(arch) if arch.isdigit() else arch
+    gpu = GPUTarget(backend, chip, 64 if arch.startswith("gfx9") else 32)
     context = ir.context()
     ir.load_dialects(context)
     try:
         make_backend(gpu).load_dialects(context)
-    except RuntimeError as error:
+    except (RuntimeError, AssertionError, TypeError, ValueError) as error:
         raise InputError(f"this Triton has no backend for {backend}:{arch}") from error
     return context, adapters.for_target(gpu).target

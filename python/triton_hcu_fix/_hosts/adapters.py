@@ -73,6 +73,9 @@ class Ppu(Adapter):
 
 
 #: Where a Triton has several, the first is the one that its user most likely needs repaired.
+#: The AMD chips whose workgroups can have more than 64 KiB.
+_LDS_BYTES = {"gfx950": 160 * 1024, "gfx1250": 320 * 1024}
+
 ADAPTERS = {"hcu": Hcu(), "metax": Metax(), "ppu": Ppu(), "amd": Amd(), "nvidia": Nvidia()}
 
 
@@ -118,7 +121,10 @@ def for_backend(backend: Any, settings: _settings.Settings, options: Any = None)
         profile = "portable"  # Another chip's code generator would abort on gfx9's intrinsics.
 
     buffer_atomics = gfx9 and _uses_buffer_atomics(names)
-    return Host(names[0], adapter, Target(profile, amdgpu, buffer_atomics, adapter.orders_atomics()))
+    lds_limit = _LDS_BYTES.get(arch, 64 * 1024) if amdgpu else None
+    return Host(
+        names[0], adapter, Target(profile, amdgpu, buffer_atomics, adapter.orders_atomics(), lds_limit)
+    )
 
 
 def unknown_backends(settings: _settings.Settings) -> list[str]:

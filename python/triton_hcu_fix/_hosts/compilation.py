@@ -7,7 +7,7 @@ A stage destroys its input, but a repair that changes a module returns a new one
 fall back on come free, and a kernel that needs no repair goes through the host's stages untouched.
 """
 
-import dataclasses
+import contextlib
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -135,6 +135,8 @@ class _Compilation:
                     if repaired is module:
                         break  # The host has destroyed what another profile would start from.
                     continue
+                if repaired is not module and self._overfills_lds(metadata):
+                    repair, lowered = self._fit_into_lds(repair, module, metadata) or (repair, lowered)
                 audit = self._audit()
             Record.of_repair(name, repair, audit, failures).publish(metadata, strict)
             return lowered
@@ -149,10 +151,21 @@ class _Compilation:
         """The profile's own repair, then the portable one, which does the same up to this stage."""
         if self._target.profile != "hcu":
             return [self._repair]
-        portable = Repair(dataclasses.replace(self._target, profile="portable"))
-        portable.applied += self._repair.applied
-        portable.warnings += self._repair.warnings
-        return [self._repair, portable]
+        return [self._repair, self._repair.variant(profile="portable")]
+
+    def _overfills_lds(self, metadata: Metadata) -> bool:
+        return self._target.lds_limit is not None and (metadata.get("shared") or 0) > self._target.lds_limit
+
+    def _fit_into_lds(self, repair: Repair, module: Any, metadata: Metadata) -> tuple[Repair, Any] | None:
+        """Lowers again with no more LDS than stock takes. None if the kernel is too large even so."""
+        thrifty, trial, ahead = repair.variant(lds_is_full=True), dict(metadata), self._ahead
+        with contextlib.suppress(Exception):  # The first attempt stands, and its launch says what is wrong.
+            lowered = self._run_ahead(thrifty, thrifty.before_lowering(module), trial)
+            if not self._overfills_lds(trial):
+                metadata.update(trial)
+                return thrifty, lowered
+        self._ahead = ahead
+        return None
 
     def _run_ahead(self, repair: Repair | None, module: Any, metadata: Metadata) -> Any:
         """Lowers, and runs the later stages too: the vendor's compiler may be what rejects a repair.

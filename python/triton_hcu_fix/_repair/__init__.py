@@ -1,5 +1,6 @@
 """Repairs one kernel's modules as they pass between the host's stages."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ from .triage import Triage
 __all__ = ["PROFILES", "TTGIR_PASSES", "TTIR_PASSES", "Repair", "Target"]
 
 #: The passes for TTIR, in every profile. Each has its own place among the host's passes.
-TTIR_PASSES = ("pin-cv-loads", "guard-volatile")
+TTIR_PASSES = ("pin-cv-loads", "forbid-pipelining", "guard-volatile")
 
 _ORDERING = ("share-racing-loads", "order-atomics")
 _ALL = (
@@ -47,6 +48,13 @@ class Repair:
         #: What was knowingly left unrepaired, a sentence each.
         self.warnings: list[str] = []
         self._triage: Triage | None = None
+        self._before_lowering: tuple[list[str], list[str]] | None = None
+
+    def variant(self, **changes: Any) -> "Repair":
+        """Another attempt at the lowering, for a changed target. What was done before it carries over."""
+        other = Repair(dataclasses.replace(self.target, **changes))
+        other.applied, other.warnings = map(list, self._before_lowering or (self.applied, self.warnings))
+        return other
 
     def before_first_stage(self, module: Any) -> Any:
         """Takes the frontend's output, from Triton or Gluon."""
@@ -54,7 +62,10 @@ class Repair:
 
     def before_ttgir(self, module: Any) -> Any:
         """Takes TTIR on its way into the `ttgir` stage. Not for Gluon."""
-        return self.run(module, ["guard-volatile"]) if self._look(module).has_racing_loads() else module
+        triage = self._look(module)
+        if triage.has_racing_loads() or triage.may_pipeline_atomics():
+            return self.run(module, ["forbid-pipelining", "guard-volatile"])
+        return module
 
     def after_ttgir(self, module: Any) -> Any:
         """Takes what the `ttgir` stage made. Guards go here, so that the stage's file is plain TTGIR."""
@@ -62,6 +73,7 @@ class Repair:
 
     def before_lowering(self, module: Any) -> Any:
         """Takes TTGIR on its way into the next stage, whether it was just made or read from a file."""
+        self._before_lowering = (list(self.applied), list(self.warnings))
         if not self._look(module).may_need_repair():
             return module
         return self.run(module, TTGIR_PASSES[self.target.profile])
@@ -85,6 +97,7 @@ class Repair:
             amdgpu=self.target.amdgpu,
             buffer_atomics=self.target.buffer_atomics,
             orders_atomics=self.target.orders_atomics,
+            lds_is_full=self.target.lds_is_full,
             gfx9_instructions=self.target.profile == "hcu",
             barrier_op=bridge.barrier_op(module.context),
         )

@@ -14,3 +14,7 @@ class Target:
     buffer_atomics: bool = False
     #: The host itself puts a barrier before a release and after an acquire, as Triton 3.9 does.
     orders_atomics: bool = False
+    #: The bytes of LDS that a workgroup can have, if known.
+    lds_limit: int | None = None
+    #: The kernel leaves no room for more LDS than stock takes. Set on a second attempt, never by an adapter.
+    lds_is_full: bool = False

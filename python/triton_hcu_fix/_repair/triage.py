@@ -18,6 +18,7 @@ class Triage:
         loads = (op for op, name in zip(ops, names, strict=True) if name == "tt.load")
         self._volatile = any(load.get_bool_attr("isVolatile") for load in loads)
         self._has_for = "scf.for" in kinds
+        self._has_dot = any(kind.startswith("tt.dot") for kind in kinds)
         self.may_synchronise = self._volatile or any(k == "scf.while" or "atomic_" in k for k in kinds)
 
     def has_cv_loads(self) -> bool:
@@ -26,6 +27,11 @@ class Triage:
 
     def has_racing_loads(self) -> bool:
         return self._volatile or self.has_cv_loads()
+
+    def may_pipeline_atomics(self) -> bool:
+        if not (self.may_synchronise and self._has_for):
+            return False
+        return self._has_dot or "tt.num_stages" in self.module.str_nodebug()
 
     def may_need_repair(self) -> bool:
         return self.may_synchronise or (self._has_for and _has_summed_lower_bound(self.module))

@@ -1,18 +1,17 @@
 // RUN: %opt --pass guard-volatile %s | FileCheck %s
 
 module {
-  // CHECK-LABEL: @tensor_in_pipelined_loop
+  // CHECK-LABEL: @tensor
   // CHECK:      %[[LOADED:.*]] = tt.load %{{.*}}cv{{.*}}isVolatile = true
   // CHECK-NEXT: %[[GUARDED:.*]] = tt.elementwise_inline_asm "hcu_fix.guard 0" {{.*}}pure = false} %[[LOADED]]
   // CHECK-NEXT: tt.store %{{.*}}, %[[GUARDED]]
-  // CHECK-NEXT: tt.num_stages = 1
-  tt.func @tensor_in_pipelined_loop(%p: tensor<256x!tt.ptr<i32>>, %n: i32) {
+  tt.func @tensor(%p: tensor<256x!tt.ptr<i32>>, %n: i32) {
     %c0 = arith.constant 0 : i32
     %c1 = arith.constant 1 : i32
     scf.for %i = %c0 to %n step %c1 : i32 {
       %v = tt.load %p {isVolatile = true} : tensor<256x!tt.ptr<i32>>
       tt.store %p, %v : tensor<256x!tt.ptr<i32>>
-    } {tt.num_stages = 3 : i32}
+    }
     tt.return
   }
 

@@ -21,6 +21,8 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
   // CHECK-NEXT: scf.while
   // CHECK:      } do {
   // CHECK-NEXT:   tt.load
+  // CHECK-NEXT:   gpu.barrier
+  // CHECK-NEXT:   tt.load
   // CHECK-NEXT:   "llvm.amdgcn.wave.barrier"
   // CHECK-NEXT:   "llvm.donothing"
   // CHECK-NEXT:   scf.yield
@@ -30,6 +32,8 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
       scf.condition(%go)
     } do {
       %next = tt.load %p, %m : !pointers
+      gpu.barrier
+      %again = tt.load %p, %m : !pointers
       scf.yield
     }
     tt.return

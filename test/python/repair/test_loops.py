@@ -98,29 +98,3 @@ def test_a_loop_that_merging_leaves_alone_compiles_as_stock(buffer_ops):
         with stock():
             assert compiled.asm["hsaco"] == compile_kernel(bisect, arguments).asm["hsaco"]
     assert repairs(compiled) in ([], ["separate-loop-blocks"])
-
-
-@triton.jit
-def poll_small_tensor(flags, out, CAS: tl.constexpr):
-    pid, slot = tl.program_id(0), tl.arange(0, 4)
-    none = tl.zeros([4], tl.int32)
-    tl.atomic_xchg(flags + pid, 1)
-    up = 0
-    while up < 4:
-        up = tl.sum(tl.atomic_cas(flags + slot, none, none) if CAS else tl.atomic_add(flags + slot, 0))
-    tl.store(out + pid * 256 + tl.arange(0, 256), up)
-
-
-@pytest.mark.parametrize("cas", [False, True])
-def test_every_copy_of_a_small_tensor_gets_an_atomics_result(cas):
-    def run(**options):
-        arguments = lambda: {"flags": zeros(4), "out": zeros(1024), "CAS": cas}  # noqa: E731
-        return outcomes(poll_small_tensor, arguments, check, (4,), "gfx942", **options)
-
-    def check(a):
-        assert (a["out"] == 4).all()
-
-    assert run() == {"ok"}
-    if TRITON == (3, 6):
-        with stock():
-            assert run(schedules=1) == {"deadlock"}

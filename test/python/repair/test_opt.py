@@ -35,6 +35,7 @@ def test_its_output_is_a_fixed_point(stages, tmp_path):
         (["--profile", "nonsense"], "", "invalid choice"),
         (["missing.mlir"], "", "cannot read missing.mlir"),
         ([], 'module attributes {ttg.target = "maca:80"} {}', "no backend for maca:80"),
+        ([], 'module attributes {ttg.target = "hip:942"} {}', "no backend for hip:942"),
         pytest.param([], " " * MAX_BYTES + "x", "limit of 16 MiB", id="too large"),
     ],
 )

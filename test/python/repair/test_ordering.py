@@ -202,3 +202,44 @@ def test_no_wave_is_left_waiting_for_a_lock_that_its_own_program_holds(profile):
     with environment(TRITON_HCU_FIX_PROFILE=f"amd={profile}"):
         seen = outcomes(look_before_locking, lambda: {"lock": zeros(), "totals": zeros(256)}, check, (3,))
     assert seen == {"ok"}
+
+
+@triton.jit
+def consume_tiles(tiles, ones, flags, out, steps):
+    side = tl.arange(0, 32)
+    tile = side[:, None] * 32 + side[None, :]
+    if tl.program_id(0) == 0:
+        for step in range(steps):
+            tl.store(tiles + step * 1024 + tile, 1.0)
+            tl.debug_barrier()
+            tl.atomic_xchg(flags + step, 1, sem="release")
+    else:
+        wrong = tl.zeros([32, 32], tl.float32)
+        for step in range(steps):
+            ready = tl.atomic_add(flags + step, 0, sem="acquire")
+            square = tl.load(tiles + step * 1024 + tile)
+            wrong += tl.where(ready == 1, 32 - tl.dot(square, tl.load(ones + step * 1024 + tile)), 0)
+        tl.store(out + tile, wrong)
+
+
+def test_the_pipeliner_moves_no_load_ahead_of_an_acquire():
+    def run(**options):
+        return outcomes(consume_tiles, arguments, check, (2,), "gfx942", 100, **options)
+
+    def arguments():
+        tiles = zeros(6144, np.float16)
+        return {
+            "tiles": tiles,
+            "ones": tiles + 1,
+            "flags": zeros(6),
+            "out": zeros(1024, np.float32),
+            "steps": 6,
+        }
+
+    def check(a):
+        assert not a["out"].any()
+
+    assert run() == {"ok"}
+    if TRITON == (3, 6):
+        with stock():
+            assert "wrong" in run(until={"wrong"})

@@ -137,24 +137,6 @@ def test_stock_cas_ignores_them_and_rejects_floats():
             compile_kernel(once, once_arguments("cas", "float32"))
 
 
-@triton.jit
-def swap_tile(cells, seen):
-    lane = tl.arange(0, 256)
-    tl.store(seen + lane, tl.atomic_cas(cells + lane, tl.full([256], 2.0, tl.float32), lane * 0.5))
-
-
-@pytest.mark.parametrize("arch", ARCHS)
-def test_tensor_cas_takes_floats(arch):
-    start = np.arange(256, dtype=np.float32) % 3
-
-    def check(a):
-        assert (a["seen"] == start).all()
-        assert (a["cells"] == np.where(start == 2, np.arange(256) * 0.5, start)).all()
-
-    arguments = lambda: {"cells": start.copy(), "seen": zeros(256, np.float32)}  # noqa: E731
-    assert outcomes(swap_tile, arguments, check, (1,), arch, 2) == {"ok"}
-
-
 @pytest.mark.one_triton
 @pytest.mark.parametrize(
     ("op", "dtype", "scope", "arch", "knobs"),

@@ -1,0 +1,98 @@
+"""Atomics on tensors, above all those so small that several threads hold each element."""
+
+import numpy as np
+import pytest
+import triton
+import triton.language as tl
+from repair_support import TRITON, outcomes, zeros
+from support import ARCHS, compile_kernel, stock
+
+
+@triton.jit
+def swap_tile(cells, seen):
+    lane = tl.arange(0, 256)
+    tl.store(seen + lane, tl.atomic_cas(cells + lane, tl.full([256], 2.0, tl.float32), lane * 0.5))
+
+
+@pytest.mark.parametrize("arch", ARCHS)
+def test_tensor_cas_takes_floats(arch):
+    start = np.arange(256, dtype=np.float32) % 3
+
+    def check(a):
+        assert (a["seen"] == start).all()
+        assert (a["cells"] == np.where(start == 2, np.arange(256) * 0.5, start)).all()
+
+    arguments = lambda: {"cells": start.copy(), "seen": zeros(256, np.float32)}  # noqa: E731
+    assert outcomes(swap_tile, arguments, check, (1,), arch, 2) == {"ok"}
+
+
+@triton.jit
+def poll_small_tensor(flags, out, CAS: tl.constexpr):
+    pid, slot = tl.program_id(0), tl.arange(0, 4)
+    none = tl.zeros([4], tl.int32)
+    tl.atomic_xchg(flags + pid, 1)
+    up = 0
+    while up < 4:
+        up = tl.sum(tl.atomic_cas(flags + slot, none, none) if CAS else tl.atomic_add(flags + slot, 0))
+    tl.store(out + pid * 256 + tl.arange(0, 256), up)
+
+
+@pytest.mark.parametrize("cas", [False, True])
+def test_every_copy_of_a_small_tensor_gets_an_atomics_result(cas):
+    def run(**options):
+        arguments = lambda: {"flags": zeros(4), "out": zeros(1024), "CAS": cas}  # noqa: E731
+        return outcomes(poll_small_tensor, arguments, check, (4,), "gfx942", **options)
+
+    def check(a):
+        assert (a["out"] == 4).all()
+
+    assert run() == {"ok"}
+    if TRITON == (3, 6):
+        with stock():
+            assert run(schedules=1) == {"deadlock"}
+
+
+@triton.jit
+def multiply_cells(cells, ROWS: tl.constexpr, COLUMNS: tl.constexpr):
+    at = cells + tl.arange(0, ROWS)[:, None] * COLUMNS + tl.arange(0, COLUMNS)[None, :]
+    done = tl.zeros([ROWS, COLUMNS], tl.int32)
+    left = 1
+    while left > 0:
+        seen = tl.load(at)
+        old = tl.atomic_cas(at, seen, tl.where(done == 1, seen, seen * 2))
+        done |= (old == seen).to(tl.int32)
+        left = ROWS * COLUMNS - tl.sum(done)
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns", "dtype"), [(1, 1, "int32"), (4, 8, "int64"), (1, 128, "float32"), (64, 2, "float16")]
+)
+def test_a_cas_runs_once_for_each_element(rows, columns, dtype):
+    def run(**options):
+        return outcomes(multiply_cells, arguments, check, (3,), **options)
+
+    def arguments():
+        return {"cells": np.ones(rows * columns, dtype), "ROWS": rows, "COLUMNS": columns}
+
+    def check(a):
+        assert (a["cells"] == 8).all()
+
+    assert run() == {"ok"}
+    if TRITON == (3, 6) and dtype == "int32":
+        with stock():
+            assert run(schedules=4) != {"ok"}
+
+
+@triton.jit
+def raise_flags(flags):
+    tl.atomic_xchg(flags + tl.arange(0, 256), 1, sem="release")
+
+
+def test_an_exchange_compiles_where_buffer_atomics_are_on():
+    def check(a):
+        assert a["flags"].all()
+
+    assert outcomes(raise_flags, lambda: {"flags": zeros(256)}, check, (1,), "gfx942", 1) == {"ok"}
+    if TRITON == (3, 6):
+        with stock(), pytest.raises(RuntimeError):
+            compile_kernel(raise_flags, {"flags": zeros(256)}, "gfx942")
