@@ -30,23 +30,30 @@ def run(kernel, grid, arguments, arch="gfx90a", seed=0, **options):
     return device.last
 
 
+def quickest(launch, *arguments):
+    """A seed replays exactly, so the least of a few times is the one that other work disturbed least."""
+    return min((launch(*arguments) for _ in range(5)), key=lambda each: each.seconds)
+
+
+def run_report(report, arch, seed):
+    return run(report.KERNEL, report.GRID, report.args(), arch, seed, num_warps=report.NUM_WARPS)
+
+
 def report_rate():
     rows = []
     for report in (scalar_atomic_poll, volatile_spin, acquire_poll):
         for arch in support.ARCHS:
             for build, setting in (("stock", "0"), ("repaired", "1")):
                 with support.environment(TRITON_HCU_FIX=setting):
-                    launches = [
-                        run(report.KERNEL, report.GRID, report.args(), arch, seed, num_warps=report.NUM_WARPS)
-                        for seed in range(32)
-                    ]
+                    launches = [quickest(run_report, report, arch, seed) for seed in SEEDS]
                 seconds = sum(launch.seconds for launch in launches)
                 steps = sum(launch.counters.instructions for launch in launches)
                 outcomes = ", ".join(sorted({launch.outcome for launch in launches}))
-                figures = (f"{steps // 32:,}", f"{seconds / 32 * 1e3:.2f}", f"{steps / seconds / 1e6:.0f}")
+                means = (f"{steps // len(SEEDS):,}", f"{seconds / len(SEEDS) * 1e3:.2f}")
+                figures = (*means, f"{steps / seconds / 1e6:.0f}")
                 rows.append((launches[0].kernel, arch, build, outcomes, *figures))
     header = ("Kernel", "Chip", "Build", "Outcome", "Instructions", "ms", "Million a second")
-    tables.show("The reports' kernels: the mean of 32 schedules", header, rows)
+    tables.show(f"The reports' kernels: the mean of {len(SEEDS)} schedules", header, rows)
 
 
 def measure_growth(workgroups):
@@ -61,7 +68,7 @@ def measure_growth(workgroups):
     with open("/proc/self/clear_refs", "w") as file:
         file.write("5")  # Forgets the compiler's peak.
     before = peak_memory()
-    launches = [launch(workgroups, seed) for seed in SEEDS]
+    launches = [quickest(launch, workgroups, seed) for seed in SEEDS]
     assert all(each.outcome == "ok" for each in launches)
     steps = statistics.mean(each.counters.instructions for each in launches)
     return steps, statistics.mean(each.seconds for each in launches), peak_memory() - before
@@ -82,9 +89,8 @@ def in_child(call, **variables):
 
 def report_growth():
     rows = []
-    for workgroups in (64, 160, 320, 640):
-        in_child(f"measure_growth({workgroups})")  # Fills Triton's cache.
-        # Memory that Python has freed would otherwise hide the launch's.
+    for workgroups in (64, 256, 640):
+        # Memory that the allocator keeps in reserve would hide the launch's.
         steps, seconds, memory = in_child(f"measure_growth({workgroups})", MALLOC_TOP_PAD_="0")
         each = (f"{seconds / workgroups * 1e6:.0f}", f"{memory / workgroups * 1024:.0f}")
         rows.append((workgroups, f"{steps:,.0f}", f"{seconds * 1e3:.0f}", f"{memory:.1f}", *each))

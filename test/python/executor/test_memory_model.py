@@ -135,3 +135,8 @@ def test_a_load_to_lds_lands_at_its_wait(wait, expected):
     out = words()
     launch(_executor.Program(wrap(body, 2, "gfx942")), (words() + 5, out), lds=512)
     assert set(out) == {expected}
+
+
+def test_lgkmcnt_counts_a_global_load_to_lds():
+    body = "ds_read_b32 v4, v1 | global_load_lds_dword v1, s[4:5] | s_waitcnt lgkmcnt(1) | v_mov_b32 v5, v4"
+    assert launch(_executor.Program(wrap(body, arch="gfx942")), (words(),), lds=256).outcome == "ok"
