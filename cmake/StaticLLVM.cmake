@@ -22,6 +22,8 @@ if(NOT llvm_major MATCHES " 22$")
   message(FATAL_ERROR "MLIR 22 is needed, but ${llvm_headers} has `${llvm_major}`")
 endif()
 
+message(STATUS "Using the MLIR in ${mlir_headers}")
+
 # A distribution's LLVMSupport may call these. The linker drops those that nothing uses.
 find_library(llvm_zlib NAMES z libz.so.1 HINTS ${llvm_roots} PATH_SUFFIXES lib)
 find_library(llvm_zstd NAMES zstd libzstd.so.1 HINTS ${llvm_roots} PATH_SUFFIXES lib)
