@@ -5,7 +5,7 @@ import pytest
 import support
 from triton_hcu_fix import sim
 
-from . import flaggems
+from . import SYNCHRONISING, flaggems
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* deprecated:UserWarning")
 
@@ -69,6 +69,19 @@ def stream_k_with_partials(rng):
     return _stream_k("first_wave_for_bf16", rng, with_partials=True)
 
 
+def scatter_multiply(rng):
+    """A tile of 128 at four warps, so two waves hold each element."""
+    n = 256
+    factors, index, out = rng.integers(2, 4, n, np.int32), rng.permutation(n) // 2, np.ones(n // 2, np.int32)
+    expected = out.copy()
+    np.multiply.at(expected, index, factors)
+    SYNCHRONISING["scatter_multiply"].function[(2,)](
+        factors, index, out, out, 0, 1, 1, n, len(out), 1, n,
+        IS_ADD=False, IS_MUL=True, BLOCK=128, LOOP=1, INT32_OFFSET=True,
+    )  # fmt: skip
+    return np.array_equal(out, expected)
+
+
 def grid_barrier(rng):
     from .inductor_kernels import cooperative_sum
 
@@ -115,6 +128,7 @@ def outcomes(run, arch):
         radix_scatter_hygon,
         stream_k,
         stream_k_with_partials,
+        scatter_multiply,
         grid_barrier,
         lookback,
         lookback_64,
@@ -130,3 +144,10 @@ def test_values_are_right(run, arch):
 def test_stock_hangs(run, arch):
     with support.stock():
         assert "deadlock" in list(outcomes(run, arch))
+
+
+def test_without_buffer_ops_stock_multiplies_twice():
+    with support.environment(AMDGCN_USE_BUFFER_OPS="0"):
+        assert set(outcomes(scatter_multiply, "gfx90a")) == {"ok"}
+        with support.stock():
+            assert "wrong" in list(outcomes(scatter_multiply, "gfx90a"))
