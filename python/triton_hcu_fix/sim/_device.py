@@ -120,9 +120,8 @@ class Device:
             status.clear()
         seconds = time.thread_time() - started
         counters = Counters(*(getattr(result.counters, field.name) for field in fields(Counters)))
-        waves = kernel.waves(result)
         how = (name, (x, y, z), self.arch, self.seed, result.schedule)
-        self._record(Launch(*how, result.outcome, result.message, waves, result.unstarted, counters, seconds))
+        self._record(Launch(*how, *kernel.ending(result), result.unstarted, counters, seconds))
 
     def _reporter(self, status: StatusLine, name: str, workgroups: int) -> Progress | None:
         if callable(self._progress):

@@ -32,7 +32,7 @@ class SourceMap:
         self._renamed = {entry: file} if file else {}
         self._successors: dict[int, list[int]] = defaultdict(list)
         self._predecessors: dict[int, list[int]] = defaultdict(list)
-        for source, target in _edges(assembly, instructions):
+        for source, target in edges(assembly, instructions):
             if executions[source]:
                 self._successors[source].append(target)
                 self._predecessors[target].append(source)
@@ -69,7 +69,7 @@ def reads_memory(instruction: str) -> bool:
     return instruction.startswith("ds_") or "atomic" in instruction or "_load" in instruction
 
 
-def _edges(assembly: str, instructions: Sequence[Instruction]) -> Iterator[tuple[int, int]]:
+def edges(assembly: str, instructions: Sequence[Instruction]) -> Iterator[tuple[int, int]]:
     lines = [instruction.assembly_line for instruction in instructions]
     labels = {
         match[1]: bisect.bisect_left(lines, number)
