@@ -12,7 +12,7 @@ import pytest
 import support
 import triton
 import triton.language as tl
-from sim_kernels import count_for_ever, launch_case, line_of, poke
+from sim_kernels import count_for_ever, launch_case, line_of, poke, scale
 from triton_hcu_fix import sim
 from triton_hcu_fix._repro.reports import acquire_poll, scalar_atomic_poll, volatile_spin
 from triton_hcu_fix.sim import _progress
@@ -74,6 +74,13 @@ def test_an_access_outside_the_buffers_is_a_fault_at_its_line():
     error = failure(sim.FaultError, lambda: poke[(1,)](np.zeros(3, np.int32), 3))
     assert f"sim_kernels.py:{line_of(poke, 'tl.store')}" in str(error)
     assert "tl.store(out + offset, 7)" in str(error)
+
+
+def test_a_negative_index_is_a_fault_although_the_range_check_would_drop_it():
+    x, out = np.zeros(4, np.float32), np.zeros(4, np.float32)
+    error = failure(sim.FaultError, lambda: scale[(1,)](x, out, 2, -1, 2.0, BLOCK=64))
+    assert "read of 4 bytes outside the launch's buffers, at offset -4" in str(error)
+    assert "buffer_load" in str(error) and "index * stride" in str(error)
 
 
 def test_a_read_only_array_is_not_written():
