@@ -22,7 +22,8 @@ _OTHER_SUFFIXES = frozenset(
 _STARTS_AS_KERNEL = re.compile(rb"\s*(?:; ModuleID = |source_filename = |(?:\.text\s+)?\.amdgcn_target )")
 _STARTS_AS_IR = re.compile(rb"^[ \t]*(?:; ModuleID|source_filename|target |define )", re.MULTILINE)
 _ASSEMBLY = re.compile(rb"^[ \t]*(?:\.amdgcn_target|\.amdhsa_kernel|s_endpgm)\b", re.MULTILINE)
-_SOURCE_FILE = re.compile(rb'/([\w.-]+\.py)":')
+#: A file's name that MLIR, LLVM and the assembler all spell alike.
+_PLAIN_NAME = re.compile(rb"[\w .-]+")
 
 
 class Input(NamedTuple):
@@ -159,8 +160,10 @@ class _Neighbours:
         if self._kernel.isascii() and f"@{self._kernel}(".encode() not in ttir:
             return False
         # Many kernels are simply called `kernel`.
-        source = _SOURCE_FILE.search(ttir)
-        return not source or code.rfind(source[1]) >= 0 or b'.py"' not in code
+        # Only the first file named is the kernel's own: the code from any other may have been folded away.
+        end = ttir.find(b'.py":')
+        name = ttir[ttir.rfind(b'"', 0, end) + 1 : end].rpartition(b"/")[2] if end >= 0 else b""
+        return not _PLAIN_NAME.fullmatch(name) or code.rfind(name + b".py") >= 0 or b'.py"' not in code
 
     def metadata(self) -> dict[str, object]:
         for stem in self._stems:

@@ -127,6 +127,17 @@ def test_another_kernels_ttir_is_not_used(check, stock_files, tmp_path):
     assert done.status == 0 and "no TTIR beside it" in done.err
 
 
+@pytest.mark.parametrize("name", ["my kernel", "kernel (1)", r"r\C3\A9duction"])
+def test_an_odd_name_of_the_source_hides_no_lost_volatile(findings, stock_files, tmp_path, name):
+    built = stock_files("volatile_i64_relay")
+    # Such as `tl.zeros` leaves: a file that the TTIR names and the LLVM IR does not.
+    folded = '#loc999 = loc("/triton/language/standard.py":1:1)\n'
+    for suffix, extra in ((".llir", ""), (".ttir", folded)):
+        text = built[suffix].read_text().replace("volatile_i64_relay.py", f"{name}.py")
+        (tmp_path / f"kernel{suffix}").write_text(text + extra)
+    assert "lost-volatile" in {each["rule"] for each in findings(tmp_path)}
+
+
 def test_a_ttir_that_is_cut_inside_a_loop(findings, stock_files, tmp_path):
     built = stock_files("volatile_i64_relay")
     shutil.copy(built[".llir"], tmp_path)
