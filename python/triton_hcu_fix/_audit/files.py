@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import itertools
 import json
 import os
 import re
@@ -132,6 +131,14 @@ def _is_assembly(data: bytes) -> bool:
     raise UnreadableIR("it is neither LLVM IR nor AMD assembly")
 
 
+def _ttir_gap(ttir: str) -> str | None:
+    if not ttir:
+        return "no TTIR beside it, so a lost volatile may go unseen"
+    # Only the brace that closes the module stands first on its line.
+    is_whole = ttir.rfind("\n}") >= 0 or ttir.count("{") == ttir.count("}") > 0
+    return None if is_whole else "a TTIR that is cut short, so a lost volatile may go unseen"
+
+
 class _Neighbours:
     """The other stages of one compilation. A renamed file finds them by its kernel's name."""
 
@@ -143,9 +150,11 @@ class _Neighbours:
             self._stems = list(dict.fromkeys([os.path.splitext(path)[0], path, by_name]))
 
     def ttir(self, code: bytes) -> str:
-        # Gluon has no TTIR, and its TTGIR is still as the source wrote it.
-        for stem, suffix in itertools.product(self._stems, (".ttir", ".ttgir")):
-            text = _read_beside(stem + suffix)
+        for stem in self._stems:
+            text = _read_beside(f"{stem}.ttir")
+            if not text and not os.path.exists(f"{stem}.ttir"):
+                # Gluon has no TTIR, and its TTGIR is still as the source wrote it.
+                text = _read_beside(f"{stem}.ttgir")
             if text and self._describes(text, code):
                 self._stems = [stem, *self._stems]
                 return text.decode("utf-8", "surrogateescape")
@@ -224,9 +233,7 @@ def _audit_ir(source: Input, data: bytes, nvidia_as_ppu: bool) -> Outcome:
     loops = [loop for function in module.functions for loop in function.loops]
     if vendor == "amd" and loops and all(len(loop.entries) == 1 for loop in loops):
         findings += _late_findings(source)
-    return Outcome(
-        source, findings, gap=None if ttir else "no TTIR beside it, so a lost volatile may go unseen"
-    )
+    return Outcome(source, findings, gap=_ttir_gap(ttir))
 
 
 def audit(source: Input, nvidia_as_ppu: bool = False) -> Outcome:

@@ -145,6 +145,16 @@ def test_a_ttir_that_is_cut_inside_a_loop(findings, stock_files, tmp_path):
     assert {"endless-loop", "lost-volatile"} <= {each["rule"] for each in findings(tmp_path)}
 
 
+@pytest.mark.parametrize("keeps_its_start", [True, False])
+def test_a_ttir_that_lost_its_loads_is_no_silent_pass(check, stock_files, tmp_path, keeps_its_start):
+    built = stock_files("volatile_in_pipelined_range")
+    shutil.copytree(built[".llir"].parent, tmp_path, dirs_exist_ok=True)
+    assert check(tmp_path).err == ""
+    start = built[".ttir"].read_text().partition("tt.load")[0]
+    (tmp_path / "kernel.ttir").write_text(start if keeps_its_start else "")
+    assert "a lost volatile may go unseen" in check(tmp_path).err
+
+
 def test_a_fault_that_only_the_assembly_has(findings, stock_files, tmp_path):
     (tmp_path / "kernel.llir").write_text(support.compile_case(BROKEN).asm["llir"])
     shutil.copy(stock_files(BROKEN)[".amdgcn"], tmp_path)
