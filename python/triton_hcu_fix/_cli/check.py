@@ -187,6 +187,7 @@ def _check_command(run: _Run, command: list[str], keep_stdout_clean: bool) -> in
 
 
 def main(args: argparse.Namespace) -> int:
+    _settings.validated()
     paths, command = _parse_rest(args)
     run = _Run(args)
     if command:
