@@ -225,7 +225,9 @@ def _audit_ir(source: Input, data: bytes, nvidia_as_ppu: bool) -> Outcome:
     ttir = beside.ttir(data)
     original = beside.original() if ttir else ""
     vendor = module.vendor
-    if vendor == "nvidia" and (nvidia_as_ppu or _is_for_ppu(beside.metadata())):
+    if (vendor == "nvidia" and nvidia_as_ppu) or (
+        vendor in ("nvidia", "unknown") and _is_for_ppu(beside.metadata())
+    ):
         vendor = "ppu"
     findings = rules.apply(module, ttir, source.artifact, vendor, False, original)
     if findings and _was_repaired(beside.metadata()):

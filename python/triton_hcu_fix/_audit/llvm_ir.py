@@ -23,7 +23,7 @@ _DEFINITION_ATTRIBUTES = re.compile(rb"\ndefine [^\n]*\) [a-z_ ]*(#\d+) ")
 # Older IR does not name its chip, but these intrinsics exist only where a wave has 32 lanes.
 _WAVE32_TRIPLE = re.compile(rb'target triple = "amdgpu1\d')
 _WAVE32_HINT = re.compile(rb"amdgcn\.(?:wmma|permlanex16|ballot\.i32|s\.barrier\.signal)")
-_PPU_ASSEMBLY = re.compile(rb"ppu\.(?:ld|st|mov|atom)\.")
+_PPU_ASSEMBLY = re.compile(rb"ppu\.(?:ld|st|mov|atom|bar|read)\.")
 
 
 class Module:
@@ -46,6 +46,8 @@ def _vendor(text: bytes) -> str:
         b"ptx_kernel": "nvidia",
         b"amdgpu_kernel": "amd",
         b"@llvm.mxc.": "metax",
+        b'triple = "nvptx': "nvidia",
+        b'triple = "amdgcn': "amd",
     }
     return next((vendor for marker, vendor in markers.items() if marker in text), "unknown")
 

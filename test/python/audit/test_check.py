@@ -175,6 +175,30 @@ def test_ppu_is_known_by_its_metadata_or_profile(findings, tmp_path):
     assert [each["rule"] for each in findings(tmp_path)] == ["acquire-poll"]
 
 
+@pytest.mark.parametrize(
+    ("clue", "metadata", "profile"),
+    [
+        ('target triple = "nvptx64-nvidia-cuda"', "{}", "nvidia=ppu"),
+        ('module asm "ppu.bar.sync 0;"', "{}", ""),
+        ("", '{"backend_name": "ppu"}', ""),
+    ],
+)
+def test_a_poll_with_no_intrinsic_to_name_its_vendor(findings, tmp_path, clue, metadata, profile):
+    poll = """define void @k(ptr addrspace(1) %p) {
+  br label %l
+l: %x = load atomic i32, ptr addrspace(1) %p acquire, align 4
+  %c = icmp eq i32 %x, 0
+  br i1 %c, label %l, label %e
+e: ret void
+}"""
+    with support.environment(TRITON_HCU_FIX_PROFILE=profile):
+        (tmp_path / "k.llir").write_text(poll)
+        assert findings(tmp_path) == []
+        (tmp_path / "k.llir").write_text(f"{clue}\n{poll}")
+        (tmp_path / "k.json").write_text(metadata)
+        assert [each["rule"] for each in findings(tmp_path)] == ["acquire-poll"]
+
+
 @pytest.mark.parametrize("arguments", [["-"], []])
 def test_standard_input_needs_no_triton(stock_files, arguments):
     code = "import sys; sys.modules.update(triton=None); import triton_hcu_fix._cli as cli; cli.main()"
