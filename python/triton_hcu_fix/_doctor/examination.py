@@ -53,6 +53,10 @@ def _examine(findings: Findings, activated_by_itself: bool) -> None:
     )
     if not findings.active:
         findings.advice.append(_cause(host, str(target.arch), activated_by_itself, problems))
+    findings.advice += [
+        f"{_settings.PROFILE} names the backend {name!r}, which this Triton lacks. That entry has no effect."
+        for name in adapters.unknown_backends(_settings.current())
+    ]
 
 
 def _is_sound(report: Report) -> bool:

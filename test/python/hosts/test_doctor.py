@@ -147,3 +147,9 @@ def test_a_bad_setting_is_bad_usage():
     done = support.cli("doctor", env={"TRITON_HCU_FIX": "yes"})
     assert (done.returncode, done.stdout) == (2, "")
     assert done.stderr == "triton-hcu-fix: error: TRITON_HCU_FIX must be 1, 0 or strict, not 'yes'\n"
+
+
+def test_a_mistyped_backend_is_pointed_out(no_torch):
+    found = doctor(path=[no_torch], TRITON_HCU_FIX_PROFILE="adm=portable")
+    assert (found["active"], found["profile"]) == (True, "hcu")
+    assert "names the backend 'adm'" in " ".join(found["advice"])
