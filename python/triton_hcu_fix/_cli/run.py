@@ -10,7 +10,7 @@ import types
 
 from .. import _settings, sim
 from .._errors import InputError
-from ..sim import _host
+from ..sim import _host, _running
 from ..sim._errors import ERRORS
 from ..sim._explain import name_place
 
@@ -37,7 +37,10 @@ def main(args: argparse.Namespace) -> int:
     code = _compile(command[0])
     _settings.validated()
     with sim.device(args.arch, args.seed, cuda=importlib.util.find_spec("torch") is not None) as device:
-        status = _execute(code, command, device)
+        try:
+            status = _execute(code, command, device)
+        finally:
+            _running.stop_all()
     sys.stdout.flush()
     launches = f"{device.launches} launch{'es' * (device.launches != 1)}"
     print(

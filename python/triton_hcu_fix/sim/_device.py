@@ -4,7 +4,7 @@ import contextlib
 import math
 import operator
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -14,8 +14,7 @@ from ._errors import ERRORS, UsageError
 from ._kernel import Kernel
 from ._progress import StatusLine, describe_progress
 from ._records import Counters, Launch
-
-Progress = Callable[[int, int], object]
+from ._running import Progress, stoppable
 
 
 class Device:
@@ -101,17 +100,18 @@ class Device:
         status = StatusLine()
         started = time.thread_time()
         try:
-            result = kernel.program.launch(
-                packed,
-                [buffer for buffer in buffers if buffer[1]],
-                (x, y, z),
-                lds_size,
-                seed=self.seed,
-                noise=self.noise,
-                resident=self.resident,
-                step_limit=self.step_limit,
-                progress=self._reporter(status, name, math.prod((x, y, z))),
-            )
+            with stoppable(self._reporter(status, name, math.prod((x, y, z)))) as progress:
+                result = kernel.program.launch(
+                    packed,
+                    [buffer for buffer in buffers if buffer[1]],
+                    (x, y, z),
+                    lds_size,
+                    seed=self.seed,
+                    noise=self.noise,
+                    resident=self.resident,
+                    step_limit=self.step_limit,
+                    progress=progress,
+                )
         except ValueError as error:
             if error.__traceback__ and error.__traceback__.tb_next:  # The user's own `progress` raised it.
                 raise

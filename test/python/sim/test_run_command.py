@@ -62,6 +62,37 @@ def test_a_failure_that_a_late_thread_swallows_still_fails(tmp_path):
     assert "poke faulted on the simulated gfx90a (seed 5" in done.stderr
 
 
+ABANDONED_LAUNCH = f"""
+import sys, threading
+import numpy as np
+sys.path.append({str(SCRIPT.parents[1])!r})
+from sim_kernels import count_for_ever
+from triton_hcu_fix import sim
+
+running = threading.Event()
+
+def work():
+    with sim.device(step_limit=2**62, progress=lambda *_: running.set()):
+        count_for_ever[(2,)](np.zeros(1, np.int32))
+
+threading.Thread(target=work, daemon=DAEMON).start()
+running.wait()
+"""
+
+
+def test_ctrl_c_stops_a_launch_in_another_thread(tmp_path):
+    done = run_without_torch(tmp_path, f"DAEMON = False{ABANDONED_LAUNCH}raise KeyboardInterrupt")
+    assert (done.returncode, done.stderr) == (130, "triton-hcu-fix: interrupted\n")
+
+
+def test_python_exits_cleanly_while_a_watched_thread_is_still_launching():
+    # The object keeps Python shutting down until the launch next reports its progress.
+    ending = "import time\nclass Slow:\n    def __del__(self, sleep=time.sleep): sleep(0.3)\n"
+    ending += "sys.slow = Slow()\nsys.exit(3)"
+    done = support.python("-c", f"DAEMON = True{ABANDONED_LAUNCH}{ending}")
+    assert (done.returncode, done.stderr) == (3, "")
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
