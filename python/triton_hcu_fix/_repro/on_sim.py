@@ -11,6 +11,9 @@ from . import child, runner
 from .case import Case
 from .results import Attempt, Machine, Run
 
+#: For each resident wave, enough instructions for the executor to prove a deadlock.
+_STEPS_TO_PROVE = 20_000
+
 
 def survey(arch: str, schedules: int, noise: bool) -> Machine:
     stand_in = _host.describe(_host.target(arch))
@@ -31,6 +34,8 @@ def validate(path: str) -> None:
 
 def run(path: str, stock: bool, arch: str, schedules: int, noise: bool, step_limit: int) -> Run:
     case = runner.open_case(path)
+    waves = min(math.prod(case.grid), _executor.DEFAULT_RESIDENT) * case.num_warps
+    step_limit = max(step_limit, waves * _STEPS_TO_PROVE)
     with runner.building(stock):
         arguments = case.arguments()
         with sim.device(arch):

@@ -5,6 +5,7 @@ Stock's failures were first seen on an unrelated gfx9 emulator, so they check th
 
 import pytest
 import support
+from repro_cases import write
 from triton_hcu_fix._repro import on_sim
 
 DEADLOCKS = {
@@ -65,3 +66,15 @@ def test_a_correct_case_is_right_once_repaired(name):
 @pytest.mark.parametrize("name", sorted(set(support.CASES) - set(support.CORRECT_CASES)))
 def test_a_wrong_program_stays_wrong(name):
     assert run(support.CASES[name], stock=False).outcome in ("deadlock", "wrong")
+
+
+def test_a_large_grid_gets_the_steps_that_its_deadlock_takes_to_prove(tmp_path):
+    change = """
+        @triton.jit
+        def KERNEL(out, offset):
+            while tl.load(out, volatile=True) < offset:
+                pass
+            tl.store(out + 1, 7)
+        GRID, NUM_WARPS = (640,), 4
+    """
+    assert run(write(tmp_path, "large", change), stock=True, schedules=1).outcome == "deadlock"
