@@ -48,6 +48,10 @@ class Case:
         with self._blamed("args() failed"):
             given = self._module.args()
         self._require(isinstance(given, dict), f"args() must return a dict, not {type(given).__name__}")
+        if "num_warps" in self.kernel.signature.parameters:
+            given = {"num_warps": self.num_warps, **given}
+            same = _is_integer(given["num_warps"]) and given["num_warps"] == self.num_warps
+            self._require(same, "the argument num_warps contradicts NUM_WARPS")
         try:
             bound = self.kernel.signature.bind(**given)
         except TypeError as error:
@@ -59,10 +63,18 @@ class Case:
         return memory.copied(bound.arguments)
 
     def compile(self, arguments: dict[str, Any]) -> Any:
-        return self.kernel.warmup(*arguments.values(), grid=self.grid, num_warps=self.num_warps)
+        values, keywords = self._call(arguments)
+        return self.kernel.warmup(*values, grid=self.grid, **keywords)
 
     def launch(self, arguments: dict[str, Any]) -> None:
-        self.kernel[self.grid](*arguments.values(), num_warps=self.num_warps)
+        values, keywords = self._call(arguments)
+        self.kernel[self.grid](*values, **keywords)
+
+    def _call(self, arguments: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+        """By position, since a parameter may be named `grid`. But `num_warps` may be one and the option."""
+        items = list(arguments.items())
+        split = list(arguments).index("num_warps") if "num_warps" in arguments else len(items)
+        return [value for _, value in items[:split]], {**dict(items[split:]), "num_warps": self.num_warps}
 
     def complaint(self, arguments: dict[str, Any]) -> tuple[str, ...]:
         """Why the values are wrong. Empty if they are right."""

@@ -156,3 +156,16 @@ def test_stopping_the_command_leaves_no_child_behind(number, status, tmp_path):
         # The child holds this pipe too, so it closes only when both have gone.
         assert "Traceback" not in process.communicate(timeout=60)[1]
     assert process.returncode == status
+
+
+def test_a_kernel_may_take_num_warps_as_a_parameter(tmp_path):
+    change = """
+        @triton.jit
+        def KERNEL(out, num_warps: tl.constexpr, offset):
+            tl.store(out + offset + tl.program_id(0), 5 + num_warps)
+        NUM_WARPS = 2
+    """
+    assert on_sim.run(write(tmp_path, "case", change), False, "gfx90a", 1, False, 10_000).outcome == "ok"
+    change += "    def args(): return {'out': np.zeros(4, np.int32), 'offset': 2, 'num_warps': 4}"
+    with pytest.raises(InputError, match="num_warps contradicts NUM_WARPS"):
+        on_sim.validate(write(tmp_path, "other", change))
