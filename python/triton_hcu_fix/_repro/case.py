@@ -6,7 +6,7 @@ import os
 import sys
 import traceback
 import types
-from collections.abc import Iterator
+from collections.abc import Coroutine, Iterator
 from typing import Any
 
 import numpy as np
@@ -21,8 +21,6 @@ from . import memory
 
 _MOST_BYTES = 1 << 20
 _MOST_WARPS = 32
-#: Raised by `check`, these mean that the case is broken. Anything else means that the values are.
-_MISTAKES = (NameError, KeyError, AttributeError, TypeError, ImportError)
 
 
 class Case:
@@ -80,14 +78,16 @@ class Case:
         """Why the values are wrong. Empty if they are right."""
         try:
             verdict = self._module.check(arguments)
-        except (*_MISTAKES, SystemExit) as error:
-            raise InputError(f"{self._where(error)}: check() is broken: {summary(error)}") from None
         except BaseException as error:  # pytest.fail raises no Exception.
+            if _is_mistake(error):
+                raise InputError(f"{self._where(error)}: check() is broken: {summary(error)}") from None
             frames = traceback.extract_tb(error.__traceback__)
             frame = next((each for each in reversed(frames) if each.filename == self._file), frames[-1])
             place = Place(frame.filename, frame.lineno or 0)
             reason = f": {printable(summary(error))}" if str(error) else ""
             return (f"check failed at {name_place(place)}{reason}", *quote(place))
+        lazy = isinstance(verdict, Iterator | Coroutine)
+        self._require(not lazy, f"check() is broken: it returned a {type(verdict).__name__}, which never ran")
         return () if verdict is None or np.all(verdict) else ("check returned False",)
 
     def describe(self, arguments: dict[str, Any]) -> str:
@@ -164,6 +164,13 @@ class Case:
             yield
         except (Exception, SystemExit) as error:
             raise InputError(f"{self._where(error)}: {what}: {summary(error)}") from None
+
+
+def _is_mistake(error: BaseException) -> bool:
+    """Whether `check` raised this because the case is broken, and not because the values are."""
+    if isinstance(error, KeyError):  # A name is mistyped, but a number is a result that was looked up.
+        return all(isinstance(key, str) for key in error.args)
+    return isinstance(error, NameError | AttributeError | TypeError | ImportError | SystemExit)
 
 
 def _is_integer(value: object) -> bool:

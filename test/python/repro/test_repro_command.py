@@ -32,6 +32,7 @@ def test_json_has_one_object_a_case_whatever_the_case_does(tmp_path, capfd, monk
         "json": "print('a module of this name exists, and this must not reach the JSON')",
         "wrong": "def check(a): assert a['out'][0] == 1",
         "false": "def check(a): return a['out'][0] == 1",
+        "looked_up": "def check(a): assert {7: True}[a['out'][0]]",
         "fault": "def args(): return {'out': np.zeros(3, np.int32), 'offset': 2}",
         "shared": """
             OUT = np.zeros(8, np.int32)
@@ -59,7 +60,8 @@ def test_json_has_one_object_a_case_whatever_the_case_does(tmp_path, capfd, monk
     status, out, err = repro(capfd, "--json", "--on", "sim", "--schedules", "1", *paths)
     assert status == 1
     assert all(list(row) == ["name", "stock", "fixed"] for row in json.loads(out))
-    both = {"wrong": "wrong", "false": "wrong", "fault": "fault", "bad_kernel": "compile-error"}
+    both = dict.fromkeys(("wrong", "false", "looked_up"), "wrong")
+    both |= {"fault": "fault", "bad_kernel": "compile-error"}
     expected = {name: (both.get(name, "ok"),) * 2 for name in changes}
     assert outcomes(out) == {**expected, "aborts_on_stock": ("compile-error", "ok")}
     assert "a simulation" in err
@@ -113,6 +115,7 @@ def test_the_worst_outcome_of_any_schedule_stands():
         ("def args(): return {'out': [0], 'offset': 2}", "argument out is a list"),
         ("def args(): return {'out': np.array(['a']), 'offset': 2}", "argument out: Triton has no type"),
         ("def check(a): a['typo']", r"case.py:17: check\(\) is broken: KeyError"),
+        ("def check(a): return (x == 1 for x in a['out'])", "it returned a generator"),
     ],
     ids=lambda text: ascii(text[:24]),
 )
