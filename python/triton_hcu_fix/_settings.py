@@ -2,7 +2,7 @@
 
 import functools
 import os
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ._errors import InputError
 
@@ -11,8 +11,7 @@ PROFILE = "TRITON_HCU_FIX_PROFILE"
 SKIP = "TRITON_HCU_FIX_SKIP"
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     mode: str
     #: (backend, profile), sorted.
     profiles: tuple[tuple[str, str], ...]

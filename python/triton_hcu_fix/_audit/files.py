@@ -14,9 +14,9 @@ from .finding import IRREDUCIBLE_LOOP, Finding, UnreadableIR
 _IR_SUFFIXES = (".llir", ".ll")
 _ASSEMBLY_SUFFIX = ".amdgcn"
 #: What else caches hold. A file with any other name is opened, in case it is a renamed kernel.
-_OTHER_SUFFIXES = frozenset(
-    {".json", ".source", ".ttir", ".ttgir", ".glir", ".mlir", ".ptx", ".sass", ".cubin", ".hsaco", ".hgbin"}
-    | {".mcfatbin", ".so", ".o", ".py", ".pyc", ".cpp", ".h", ".lock", ".best_config", ".md"}
+_OTHER_SUFFIXES = (
+    *(".json", ".source", ".ttir", ".ttgir", ".glir", ".mlir", ".ptx", ".sass", ".cubin", ".hsaco", ".hgbin"),
+    *(".mcfatbin", ".so", ".o", ".py", ".pyc", ".cpp", ".h", ".lock", ".best_config", ".md"),
 )
 _STARTS_AS_KERNEL = re.compile(rb"\s*(?:; ModuleID = |source_filename = |(?:\.text\s+)?\.amdgcn_target )")
 _STARTS_AS_IR = re.compile(rb"^[ \t]*(?:; ModuleID|source_filename|target |define )", re.MULTILINE)
@@ -94,12 +94,10 @@ def walk(directory: str) -> Iterator[Input]:
             continue
         names = sorted(kinds)
         for name in names:
+            if kinds[name] or name.endswith(_OTHER_SUFFIXES):
+                continue
             stem, suffix = os.path.splitext(name)
-            if (
-                kinds[name]
-                or suffix in _OTHER_SUFFIXES
-                or (suffix == _ASSEMBLY_SUFFIX and f"{stem}.llir" in kinds)
-            ):
+            if suffix == _ASSEMBLY_SUFFIX and f"{stem}.llir" in kinds:
                 continue
             path = os.path.join(folder, name)
             if suffix.lower() in (*_IR_SUFFIXES, _ASSEMBLY_SUFFIX):
