@@ -13,14 +13,14 @@ from ._patches import patched
 
 _MEMORY = 64 << 30
 _NOTHING_TO_DO = (
+    "_sleep",
     "empty_cache",
     "init",
     "ipc_collect",
     "reset_max_memory_allocated",
     "reset_peak_memory_stats",
     "set_device",
-    "set_rng_state",
-    "set_rng_state_all",
+    "set_per_process_memory_fraction",
     "set_stream",
     "synchronize",
 )
@@ -35,6 +35,7 @@ _CONSTANTS = {
     "is_bf16_supported": True,
     "is_current_stream_capturing": False,
     "mem_get_info": (_MEMORY, _MEMORY),
+    "memory_summary": "The simulated device uses the memory of the CPU.",
 }
 
 
@@ -51,7 +52,7 @@ class _Context(contextlib.AbstractContextManager[None]):
 
 
 class _Stream(_Context):
-    cuda_stream = 0
+    cuda_stream = device_index = 0
     device = torch.device("cuda", 0)
     synchronize = wait_stream = wait_event = _constant(None)
     query = _constant(True)
@@ -94,9 +95,13 @@ def simulated() -> Iterator[None]:
             **dict.fromkeys(("device", "device_of", "stream"), _Context),
             **dict.fromkeys(("Stream", "current_stream", "default_stream"), _Stream),
             Event=Event,
+            initial_seed=torch.initial_seed,
             manual_seed=_seed,
             manual_seed_all=_seed,
             get_rng_state=lambda device=None: torch.get_rng_state(),
+            get_rng_state_all=lambda: [torch.get_rng_state()],
+            set_rng_state=lambda new_state, device=None: torch.set_rng_state(new_state),
+            set_rng_state_all=lambda new_states: torch.set_rng_state(*new_states),
             get_device_properties=_properties,
             get_device_name=lambda device=None: _properties().name,
             get_device_capability=lambda device=None: (_properties().major, _properties().minor),

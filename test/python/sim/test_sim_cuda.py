@@ -132,3 +132,21 @@ def test_seeding_the_device_repeats_its_numbers():
         return torch.randn(4, device="cuda").tolist()
 
     assert draw() == draw()
+
+
+def test_restoring_the_random_state_replays_the_numbers():
+    torch.cuda.manual_seed(7)
+    assert torch.cuda.initial_seed() == 7
+    state, states = torch.cuda.get_rng_state(), torch.cuda.get_rng_state_all()
+    first = torch.rand(4, device="cuda")
+    torch.cuda.set_rng_state(state)
+    assert torch.equal(torch.rand(4, device="cuda"), first)
+    torch.cuda.set_rng_state_all(states)
+    assert torch.equal(torch.rand(4, device="cuda"), first)
+
+
+def test_housekeeping_calls_need_no_gpu():
+    torch.cuda.set_per_process_memory_fraction(0.5)
+    torch.cuda._sleep(10)
+    assert torch.cuda.current_stream().device_index == 0
+    assert "simulated" in torch.cuda.memory_summary()
