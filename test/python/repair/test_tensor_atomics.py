@@ -6,6 +6,7 @@ import triton
 import triton.language as tl
 from repair_support import TRITON, outcomes, zeros
 from support import ARCHS, compile_kernel, stock
+from triton_hcu_fix import sim
 
 
 @triton.jit
@@ -96,3 +97,26 @@ def test_an_exchange_compiles_where_buffer_atomics_are_on():
     if TRITON == (3, 6):
         with stock(), pytest.raises(RuntimeError):
             compile_kernel(raise_flags, {"flags": zeros(256)}, "gfx942")
+
+
+@triton.jit
+def use_some_results(cells, out, rounds):
+    slot = tl.arange(0, 256)
+    total = tl.zeros((), cells.dtype.element_ty)
+    for _ in range(rounds):
+        total += tl.sum(tl.where(slot < 2, tl.atomic_add(cells + slot, 1, mask=slot < 2, sem="relaxed"), 0))
+    tl.store(out, total)
+
+
+@pytest.mark.parametrize("dtype", ["int32", "float32"])
+def test_no_register_is_reused_while_an_unused_result_is_on_its_way(dtype):
+    def arguments():
+        return {"cells": np.array([3, 4], dtype), "out": zeros(1, dtype), "rounds": 3}
+
+    def check(a):
+        assert a["out"][0] == 7 + 9 + 11
+
+    assert outcomes(use_some_results, arguments, check, (1,), "gfx942", 2, num_warps=1) == {"ok"}
+    if TRITON == (3, 6):
+        with stock(), pytest.raises(sim.FaultError):
+            outcomes(use_some_results, arguments, check, (1,), "gfx942", 1, num_warps=1)
