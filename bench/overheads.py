@@ -19,7 +19,7 @@ from . import pairs, tables
 _PROCESS_TIME = "import time; print(time.process_time())"
 #: Each prints CPU times, and is run this often.
 _PROGRAMS = (
-    (_PROCESS_TIME, 200),
+    (_PROCESS_TIME, 150),
     (f"import triton; {_PROCESS_TIME}", 60),
     (f"from {__name__} import warm_times; warm_times()", 10),
 )
@@ -72,6 +72,7 @@ def warm_times():
 
     kernel = published.SYNCHRONISING["sweep"]
     source, target = kernel.source(), support.gpu_target("gfx90a")
+    triton.runtime.cache.triton_key()  # Triton hashes itself once, for so long that it would drown the rest.
     start = time.process_time()
     triton.compile(source, target=target)
     first = time.process_time() - start
