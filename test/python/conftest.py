@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -16,4 +17,6 @@ def _private_triton_cache(tmp_path_factory):
 
 
 def pytest_configure(config):
+    # A shell starts a background job with Ctrl-C ignored, and some tests press it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     config.addinivalue_line("markers", "one_triton: not repeated on the other versions of Triton")
