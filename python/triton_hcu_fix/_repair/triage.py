@@ -3,6 +3,7 @@
 It errs towards "yes": the passes make the exact decision.
 """
 
+from functools import cached_property
 from typing import Any
 
 
@@ -21,9 +22,13 @@ class Triage:
         self._has_dot = any(kind.startswith("tt.dot") for kind in kinds)
         self.may_synchronise = self._volatile or any(k == "scf.while" or "atomic_" in k for k in kinds)
 
+    @cached_property
+    def _text(self) -> str:
+        """It shows the attributes that the bindings cannot read."""
+        return str(self.module.str_nodebug())
+
     def has_cv_loads(self) -> bool:
-        # The bindings cannot read a cache modifier, but the text shows it.
-        return self.may_synchronise and "= cv" in self.module.str_nodebug()
+        return self.may_synchronise and "= cv" in self._text
 
     def has_racing_loads(self) -> bool:
         return self._volatile or self.has_cv_loads()
@@ -31,7 +36,7 @@ class Triage:
     def may_pipeline_atomics(self) -> bool:
         if not (self.may_synchronise and self._has_for):
             return False
-        return self._has_dot or "tt.num_stages" in self.module.str_nodebug()
+        return self._has_dot or "tt.num_stages" in self._text
 
     def may_need_repair(self) -> bool:
         return self.may_synchronise or (self._has_for and _has_summed_lower_bound(self.module))
