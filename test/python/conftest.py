@@ -5,10 +5,11 @@ import pytest
 
 
 @pytest.fixture(autouse=True, scope="session")
-def _private_triton_cache(tmp_path_factory):
+def _private_triton_cache(request, tmp_path_factory):
     """One cache for the whole run, shared by xdist's workers, and none of the user's settings."""
     base = tmp_path_factory.getbasetemp()
-    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    # Not told by the environment, which a pytest started by a worker inherits.
+    shared = base.parent if hasattr(request.config, "workerinput") else base
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("TRITON_HCU_FIX")]:
             patch.delenv(name)
