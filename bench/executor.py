@@ -16,7 +16,7 @@ import support
 import triton
 import triton.language as tl
 from triton_hcu_fix import sim
-from triton_hcu_fix._repro.reports import acquire_poll, scalar_atomic_poll, volatile_spin
+from triton_hcu_fix._commands.repro.reports import acquire_poll, scalar_atomic_poll, volatile_spin
 
 from . import tables
 

@@ -4,11 +4,11 @@ Importing the package activates it, and once it is installed every Python start-
 must stay cheap. That is also too early for pytest to rewrite its assertions: PYTEST_DONT_REWRITE.
 """
 
-from . import _hook
+from ._plugin import hook
 
 __version__ = "0.1.0"
 
-_hook.install()
+hook.install()
 
 
 def __getattr__(name: str) -> object:

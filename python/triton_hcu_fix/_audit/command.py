@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from .._errors import InputError
+from .._support.errors import InputError
 from .files import Input, walk
 
 _RECORDER = f"{__package__}.recorder"

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import TextIO
 
-from .._terminal import is_interactive
+from .._support.terminal import is_interactive
 
 _FEWEST_KERNELS = 50
 _REDRAW_SECONDS = 0.1

@@ -8,7 +8,7 @@ from typing import Protocol, TextIO
 from urllib.parse import quote
 
 from .. import __version__
-from .._terminal import printable, styled
+from .._support.terminal import printable, styled
 from . import graph
 from .finding import RULES, Finding
 

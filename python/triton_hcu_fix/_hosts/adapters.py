@@ -7,9 +7,9 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
-from .. import _settings
-from .._repair.target import Target
+from .._support import settings as _settings
 from . import release
+from .target import Target
 
 
 class Adapter:

@@ -4,9 +4,10 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
-from .._errors import RepairError
-from . import bridge, byte_loads
-from .target import PROFILES, Target
+from .._hosts import bridge
+from .._hosts.target import PROFILES, Target
+from .._support.errors import RepairError
+from . import byte_loads
 from .triage import Triage
 
 __all__ = ["PROFILES", "TTGIR_PASSES", "TTIR_PASSES", "Repair", "Target"]

@@ -11,7 +11,8 @@ import numpy as np
 from triton._C.libtriton import get_cache_invalidating_env_vars
 from triton.backends.driver import DriverBase
 
-from .. import _executor, _settings
+from .. import _executor
+from .._support import settings as _settings
 from . import _arguments, _kernel
 from ._device import Device
 from ._errors import UsageError

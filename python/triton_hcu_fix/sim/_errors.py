@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from .._errors import InputError
-from .._terminal import printable
+from .._support.errors import InputError
+from .._support.terminal import printable
 from ._explain import explain
 from ._records import Launch
 

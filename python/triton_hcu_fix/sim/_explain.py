@@ -5,7 +5,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from .._terminal import printable
+from .._support.terminal import printable
 from ._records import Launch, Place, Wave
 from ._source import reads_memory
 

@@ -4,7 +4,7 @@ import shutil
 import sys
 import time
 
-from .._terminal import is_interactive, printable
+from .._support.terminal import is_interactive, printable
 
 _QUIET_SECONDS = 2.0
 #: Where a line cannot be redrawn, as in a log.

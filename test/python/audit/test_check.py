@@ -16,7 +16,7 @@ import pytest
 import support
 from audit_support import barrier_if, two_entry_loop
 from triton_hcu_fix._audit import RULES, llvm_ir
-from triton_hcu_fix._cli import main
+from triton_hcu_fix._commands import main
 
 pytestmark = pytest.mark.one_triton
 
@@ -201,7 +201,7 @@ e: ret void
 
 @pytest.mark.parametrize("arguments", [["-"], []])
 def test_standard_input_needs_no_triton(stock_files, arguments):
-    code = "import sys; sys.modules.update(triton=None); import triton_hcu_fix._cli as cli; cli.main()"
+    code = "import sys; sys.modules.update(triton=None); import triton_hcu_fix._commands as cli; cli.main()"
     text = stock_files(BROKEN)[".llir"].read_text()
     done = support.python("-c", code, "check", "--format", "json", *arguments, input=text)
     assert [(each["artifact"], each["line"]) for each in json.loads(done.stdout)] == [("<stdin>", 15)]

@@ -1,6 +1,6 @@
 import flagtree
 import pytest
-from triton_hcu_fix import _notify
+from triton_hcu_fix._support import notify as _notify
 
 
 @pytest.fixture

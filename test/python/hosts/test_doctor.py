@@ -121,7 +121,7 @@ def test_passes_that_claim_a_repair_and_make_none(no_torch, tmp_path):
     shutil.copytree(PACKAGE, tmp_path / PACKAGE.name)
     for name, lie in {
         "_repair/__init__.py": "Repair.before_lowering = lambda it, module: it.applied.append('a') or module",
-        "_hosts/self_check.py": "audit = lambda *_: Audit('passed')",
+        "_repair/self_check.py": "audit = lambda *_: Audit('passed')",
     }.items():
         with (tmp_path / PACKAGE.name / name).open("a") as file:
             print(lie, file=file)

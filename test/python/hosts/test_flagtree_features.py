@@ -7,7 +7,8 @@ import pytest
 import support
 import triton
 from triton._C.libtriton import ir
-from triton_hcu_fix._repair import Repair, Target, bridge
+from triton_hcu_fix._hosts import bridge
+from triton_hcu_fix._repair import Repair, Target
 
 MODULE = """
 #blocked = #ttg.blocked<{{sizePerThread = [1], threadsPerWarp = [64], warpsPerCTA = [4], order = [0]}}>

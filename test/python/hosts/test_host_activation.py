@@ -51,7 +51,7 @@ def test_any_import_may_come_first(first):
 
 
 def test_the_entry_points_own_module_may_come_first():
-    assert_repaired(run(f"import triton_hcu_fix._backend.compiler; {REPAIRS}"))
+    assert_repaired(run(f"import triton_hcu_fix._plugin.entry_point.compiler; {REPAIRS}"))
 
 
 def test_a_spawned_process_is_repaired():
@@ -67,7 +67,7 @@ def test_start_up_loads_two_small_modules_and_triton_no_native_code():
     code = """
         import sys
         ours = lambda: sorted(name.partition(".")[2] for name in sys.modules if "triton_hcu_fix" in name)
-        assert ours() == ["", "_hook"], ours()
+        assert ours() == ["", "_plugin", "_plugin.hook"], ours()
         import triton
         assert not {"_passes", "_analysis", "_executor", "_repair", "_audit"} & set(ours()), ours()
         assert type(triton.__spec__.loader).__name__ == type(triton.__loader__).__name__ == "SourceFileLoader"
@@ -191,7 +191,7 @@ def test_analyses_that_do_not_load_give_one_warning_and_the_repair(package_copy,
 
 
 def test_a_damaged_package_says_so_and_lets_triton_import(package_copy):
-    (package_copy / "_activation.py").write_text("not python")
+    (package_copy / "_plugin/activation.py").write_text("not python")
     done = run("import triton; print('imported')", path=[package_copy.parent], TRITON_BACKENDS_IN_TREE="1")
     assert (done.returncode, done.stdout) == (0, "imported\n")
     assert "not active in triton" in done.stderr
@@ -199,7 +199,7 @@ def test_a_damaged_package_says_so_and_lets_triton_import(package_copy):
 
 def test_the_cache_key_follows_the_code_and_not_its_place(package_copy):
     def digest(folder):
-        done = run("from triton_hcu_fix._hosts.cache_key import code_digest as d; print(d())", path=[folder])
+        done = run("from triton_hcu_fix._plugin.cache_key import code_digest as d; print(d())", path=[folder])
         assert done.returncode == 0, done.stderr
         return done.stdout
 

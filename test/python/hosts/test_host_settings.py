@@ -7,9 +7,9 @@ import pytest
 import support
 import triton
 from triton.compiler.compiler import make_backend
-from triton_hcu_fix import _settings
-from triton_hcu_fix._errors import InputError, RepairError
 from triton_hcu_fix._hosts import adapters, release
+from triton_hcu_fix._support import settings as _settings
+from triton_hcu_fix._support.errors import InputError, RepairError
 
 POLL = "poll_add_u32_late_arrival"
 pytestmark = pytest.mark.usefixtures("fresh")

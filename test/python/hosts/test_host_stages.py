@@ -11,9 +11,8 @@ import triton.language as tl
 from triton.experimental import gluon
 from triton.experimental.gluon import language as gl
 from triton_hcu_fix._audit import irreducible_loops
-from triton_hcu_fix._errors import RepairError
-from triton_hcu_fix._hosts import self_check
-from triton_hcu_fix._repair import Repair
+from triton_hcu_fix._repair import Repair, self_check
+from triton_hcu_fix._support.errors import RepairError
 
 POLL = "poll_add_u32_late_arrival"
 VOLATILE = "volatile_vector_all_gather"
@@ -156,7 +155,7 @@ def test_a_kernel_left_as_stock_warns_from_the_cache_too(monkeypatch):
     with monkeypatch.context() as patch, pytest.warns(RuntimeWarning):
         break_repair(patch, "before_lowering")
         support.compile_case(POLL)
-    monkeypatch.setattr("triton_hcu_fix._notify._said", set())
+    monkeypatch.setattr("triton_hcu_fix._support.notify._said", set())
     with pytest.warns(RuntimeWarning, match="cannot be repaired"):
         support.compile_case(POLL)
 

@@ -9,7 +9,7 @@ import flagtree
 import pytest
 import support
 import triton_hcu_fix
-from triton_hcu_fix._hosts import cache_key
+from triton_hcu_fix._plugin import cache_key
 
 pytestmark = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="torch is not installed")
 

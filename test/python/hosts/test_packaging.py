@@ -86,7 +86,7 @@ def test_install_activates_and_uninstall_leaves_nothing(wheel, bare_python):
     before, folders_before = files(root), set(root.rglob("*"))
     pip(bare_python, "install", "--no-index", "--no-deps", wheel)
     loaded = run(bare_python, "-I", "-c", "import sys; print(*sorted(sys.modules))").stdout.split()
-    assert "triton_hcu_fix._hook" in loaded
+    assert "triton_hcu_fix._plugin.hook" in loaded
     assert run(root / "bin/triton-hcu-fix", "--version").stdout.split()[-1] == triton_hcu_fix.__version__
     pip(bare_python, "uninstall", "--yes", "triton-hcu-fix")
     assert files(root) == before

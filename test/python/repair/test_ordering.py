@@ -8,7 +8,7 @@ import triton
 import triton.language as tl
 from repair_support import TRITON, barriers, case_outcomes, in_loops, outcomes, repairs, zeros
 from support import compile_case, compile_kernel, environment, stock
-from triton_hcu_fix._errors import RepairError
+from triton_hcu_fix._support.errors import RepairError
 
 FAILS = {"wrong", "deadlock", "timeout"}
 

@@ -9,7 +9,8 @@ from support import CASES, compile_case, compile_kernel, environment, gpu_target
 from triton.experimental import gluon
 from triton.experimental.gluon import language as gl
 from triton_hcu_fix._audit import irreducible_loops
-from triton_hcu_fix._repair import Repair, Target, bridge
+from triton_hcu_fix._hosts import bridge
+from triton_hcu_fix._repair import Repair, Target
 
 SAMPLES = ["poll_add_u32_late_arrival", "uniform_volatile_scalar", "poll_in_noinline_function"]
 

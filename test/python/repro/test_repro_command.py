@@ -10,9 +10,9 @@ import sys
 import pytest
 import support
 from repro_cases import outcomes, repro, write
-from triton_hcu_fix._errors import InputError
-from triton_hcu_fix._repro import on_sim
-from triton_hcu_fix._repro.results import OUTCOMES, Attempt, Run
+from triton_hcu_fix._commands.repro import on_sim
+from triton_hcu_fix._commands.repro.results import OUTCOMES, Attempt, Run
+from triton_hcu_fix._support.errors import InputError
 
 
 def test_the_main_command_prints_the_three_reports():

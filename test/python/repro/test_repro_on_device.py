@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 import support
+from triton_hcu_fix._commands.repro import probes, reports, session
 from triton_hcu_fix._hosts import adapters
-from triton_hcu_fix._repro import probes, reports, session
 
 PATHS = [
     *session.built_in(reports),

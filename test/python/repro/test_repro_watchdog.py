@@ -5,7 +5,7 @@ import os
 import pytest
 import support
 from repro_cases import outcomes, repro, write
-from triton_hcu_fix._repro import probes, reports, session
+from triton_hcu_fix._commands.repro import probes, reports, session
 
 # Runs as each child starts. A deadlock becomes what it is on a GPU: a launch that never returns.
 DISGUISE = """

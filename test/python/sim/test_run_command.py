@@ -13,7 +13,7 @@ def run_without_torch(folder, source, *arguments):
     """Importing torch would be most of these tests' time."""
     script = folder / "script.py"
     script.write_text(textwrap.dedent(source))
-    main = "import hide_torch, sys; from triton_hcu_fix._cli import main; sys.exit(main())"
+    main = "import hide_torch, sys; from triton_hcu_fix._commands import main; sys.exit(main())"
     return support.python("-c", main, "run", *arguments, script, cwd=SCRIPT.parent)
 
 
@@ -105,7 +105,7 @@ def test_python_exits_cleanly_while_a_watched_thread_is_still_launching():
     ],
 )
 def test_bad_usage_gets_one_line(arguments, cause, tmp_path, monkeypatch, capsys):
-    from triton_hcu_fix._cli import main
+    from triton_hcu_fix._commands import main
 
     monkeypatch.chdir(tmp_path)
     Path("broken.py").write_text("def (")

@@ -1,0 +1,62 @@
+"""The command line. Each command is a module here, with `configure(parser)` and `main(args)`."""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from .. import __version__
+from .._support.errors import InputError
+from .._support.terminal import printable
+
+_PROGRAM = "triton-hcu-fix"
+#: Each command's module, and its summary.
+_COMMANDS = {
+    "repro": ("repro.command", "compile and run cases, stock beside repaired"),
+    "run": ("run", "run a script with its kernels on the executor"),
+    "check": ("check", "audit compiled kernels"),
+    "opt": ("opt", "run passes on MLIR text"),
+    "doctor": ("doctor.command", "show the host, and whether the repair is really active"),
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
+def _dispatch(argv: Sequence[str]) -> int:
+    parser = _Parser(prog=_PROGRAM, description="Repairs synchronisation in a vendor's prebuilt Triton.")
+    parser.add_argument("--version", action="version", version=f"{_PROGRAM} {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, (module, summary) in _COMMANDS.items():
+        subparser = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        # Only the chosen command is imported, so that `check` starts quickly and needs no Triton.
+        if argv and argv[0] == name:
+            command = importlib.import_module(f"{__name__}.{module}")
+            command.configure(subparser)
+            subparser.set_defaults(main=command.main)
+    args = parser.parse_args(argv)
+    return int(args.main(args))
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status = _dispatch(sys.argv[1:] if argv is None else argv)
+        sys.stdout.flush()
+        return status
+    except InputError as error:
+        print(f"{_PROGRAM}: error: {printable(str(error))}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print(f"{_PROGRAM}: interrupted", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        # The reader has gone, as with `| head`. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141

@@ -1,0 +1,73 @@
+"""`doctor`: shows the host, the profile, and whether the repair is really active."""
+
+import argparse
+import dataclasses
+import json
+import os
+import sys
+from collections.abc import Iterator
+
+from ..._support import settings as _settings
+from ..._support.terminal import printable, styled
+from . import Findings, Report, examine
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the same as one JSON object")
+
+
+def main(args: argparse.Namespace) -> int:
+    _settings.validated()
+    findings = examine()
+    print(json.dumps(dataclasses.asdict(findings), indent=2) if args.json else "\n".join(_lines(findings)))
+    return 0 if findings.active else 1
+
+
+def _lines(findings: Findings) -> Iterator[str]:
+    for label, value in _facts(findings):
+        if value:
+            yield f"{label:<16}{printable(value)}"
+    if findings.reports:
+        yield ""
+        yield from _table(findings.reports)
+    yield ""
+    if findings.active:
+        yield styled("The repair is active.", "green", sys.stdout)
+        yield "That is judged from the compiled code. `triton-hcu-fix repro` runs it."
+    else:
+        yield styled("The repair is NOT active.", "red", sys.stdout)
+    yield from map(printable, findings.advice)
+
+
+def _facts(findings: Findings) -> Iterator[tuple[str, str | None]]:
+    yield "triton-hcu-fix", f"{findings.version} in {_anonymous(findings.path)}"
+    yield "Python", findings.python
+    yield "Triton", findings.triton and f"{findings.triton} in {_anonymous(findings.triton_path)}"
+    yield "distribution", findings.distribution
+    yield "host", findings.host and f"{findings.host} ({findings.vendor})"
+    yield "profile", findings.profile
+    if findings.target:
+        device = findings.device or "no device found"
+        yield "device", f"{device}, so compiled for {findings.target}"
+    yield "environment", " ".join(f"{name}={value}" for name, value in findings.environment.items())
+
+
+def _anonymous(path: str | None) -> str:
+    """The output is meant for a public bug report."""
+    home = os.path.expanduser("~").rstrip(os.sep)
+    return f"~{path[len(home) :]}" if path and home and path.startswith(home + os.sep) else str(path)
+
+
+def _table(reports: list[Report]) -> Iterator[str]:
+    rows = [("report", "stock", "as installed", "repairs")]
+    rows += [
+        (each.name, _faults(each.stock), _faults(each.fixed), ", ".join(each.repairs) or "none")
+        for each in reports
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+
+
+def _faults(rules: list[str]) -> str:
+    return ", ".join(rules) or "no fault"

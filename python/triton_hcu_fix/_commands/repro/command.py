@@ -1,0 +1,77 @@
+"""`repro`: compiles and runs cases, stock beside repaired."""
+
+import argparse
+import json
+import sys
+
+from ..._support import settings as _settings
+from ..._support.errors import InputError
+from ...sim._host import ARCHS
+from . import session, table
+from .results import Machine, Result
+
+_MOST_SCHEDULES = 100_000
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("cases", metavar="CASE.py", nargs="*", help="case files (default: the three reported hangs)")
+    add(
+        "--on",
+        choices=("sim", "device"),
+        help="where to run (default: the accelerator if the plugin repairs its backend, else the executor)",
+    )
+    add("--stock", action="store_true", help="on a device, run the stock build too; it may hang the card")
+    add(
+        "--arch",
+        metavar="A",
+        choices=ARCHS,
+        help="the chip to simulate: gfx90a (default), gfx942, or Hygon's",
+    )
+    add(
+        "--schedules",
+        metavar="N",
+        type=_count,
+        help=f"schedules to try (default {session.SCHEDULES}), or launches on a device ({session.LAUNCHES})",
+    )
+    add("--noise", action="store_true", help="simulate LDS and registers that start as noise, not as zeros")
+    add("--json", action="store_true", help="print a list of objects with name, stock and fixed")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or len(text) > 9 or not 1 <= int(text) <= _MOST_SCHEDULES:
+        raise argparse.ArgumentTypeError(f"must be a number from 1 to {_MOST_SCHEDULES}, not {text!r}")
+    return int(text)
+
+
+def main(args: argparse.Namespace) -> int:
+    if args.on == "device" and (args.arch or args.noise):
+        raise InputError(f"{'--arch' if args.arch else '--noise'} is for the executor, not for --on device")
+    settings = _settings.validated()
+    options = session.Options(args.on, args.stock, args.arch, args.schedules, args.noise)
+    machine, results = session.run(args.cases, options)
+    if args.json:
+        print(" ".join(machine.description), file=sys.stderr)
+        rows = [
+            {"name": each.name, "stock": each.stock and each.stock.outcome, "fixed": each.fixed.outcome}
+            for each in results
+        ]
+        print(json.dumps(rows, indent=2))
+    else:
+        print(table.render(machine, results, _notes(machine, results, settings, not args.cases), sys.stdout))
+    return 0 if all(result.fixed.outcome == "ok" for result in results) else 1
+
+
+def _notes(
+    machine: Machine, results: list[Result], settings: _settings.Settings, built_in: bool
+) -> list[str]:
+    notes = []
+    if built_in and machine.kind == "sim" and results[-1].stock and results[-1].stock.outcome == "ok":
+        notes.append(f"{results[-1].name} hangs on PPU only, so here it finishes both ways.")
+    if any(each.fixed.outcome != "ok" and each.fixed.is_stock for each in results):
+        notes.append("The plugin left a failing kernel as stock: `triton-hcu-fix doctor` says why.")
+    if not settings.enabled:
+        notes.append(
+            f"{_settings.MODE}=0 is set: repro overrides it, but your own programs compile as stock."
+        )
+    return notes

@@ -1,0 +1,77 @@
+"""In the child: what a run on the executor and a run on a device have in common."""
+
+import contextlib
+import os
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from ..._support import settings as _settings
+from ..._support.errors import InputError
+from ..._support.notify import RepairWarning, summary
+from ..._support.terminal import printable
+from ...sim._host import import_triton
+from . import child
+from .case import Case, load
+from .results import Attempt, Run
+
+#: Seconds for a case's own Python: its import, or its check.
+_CASE_PATIENCE = 120.0
+
+
+def open_case(path: str) -> Case:
+    import_triton()
+    child.enter("load", patience=_CASE_PATIENCE)
+    return load(path)
+
+
+@contextlib.contextmanager
+def building(stock: bool) -> Iterator[None]:
+    """The repaired build is repaired even for a user who has switched the plugin off."""
+    before = os.environ.get(_settings.MODE, "1")
+    os.environ[_settings.MODE] = "0" if stock else "strict" if _settings.current().strict else "1"
+    try:
+        yield
+    finally:
+        os.environ[_settings.MODE] = before
+
+
+def compile_case(case: Case, arguments: dict[str, Any]) -> tuple[Run, Any]:
+    """A run with no launches yet and the loaded kernel, or a run that ended in a compile error and None."""
+    child.enter("compile", "compiling")
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", RepairWarning)
+        try:
+            kernel = case.compile(arguments)
+            # Loading checks the chip's limits and runs a C compiler, which the watchdog must not time.
+            kernel[1, 1, 1]
+        except InputError:
+            raise
+        except Exception as error:
+            return Run([Attempt("compile-error", explanation=_explain_compile_error(error))]), None
+    record = getattr(kernel.metadata, "hcu_fix", {})
+    said = [
+        str(each.message).removeprefix("triton-hcu-fix: ")
+        for each in caught
+        if each.category is RepairWarning
+    ]
+    problems = dict.fromkeys([*said, *map(printable, record.get("warnings", ()))])
+    return Run(is_stock=record.get("profile", "off") == "off", warnings=tuple(problems)), kernel
+
+
+def _explain_compile_error(error: BaseException) -> tuple[str, ...]:
+    """Triton's front end quotes the source around an error, and chains one for each call."""
+    while error.__cause__ and hasattr(error, "error_message") and not error.error_message:
+        error = error.__cause__
+    if not hasattr(error, "error_message"):
+        return (printable(summary(error)),)
+    lines = [printable(line) for line in str(error).splitlines()]
+    caret = next((index for index, line in enumerate(lines) if line.strip() == "^"), 1)
+    return tuple(lines[caret - 1 :][:8])
+
+
+def judge(case: Case, arguments: dict[str, Any], label: str, instructions: int = 0) -> Attempt:
+    """The verdict on a launch that finished."""
+    child.enter("check", patience=_CASE_PATIENCE)
+    complaint = case.complaint(arguments)
+    return Attempt("wrong" if complaint else "ok", label, complaint, case.describe(arguments), instructions)

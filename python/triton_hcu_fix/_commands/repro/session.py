@@ -1,0 +1,156 @@
+"""Decides where the cases run, and runs each of them stock and repaired."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import ParamSpec, TypeVar
+
+from ..._support.errors import InputError
+from ..._support.terminal import printable
+from ...sim._host import DEFAULT_ARCH
+from ...sim._progress import StatusLine
+from . import on_device, on_sim, probes, reports
+from .child import Child, Lost
+from .results import Attempt, Machine, Result, Run
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
+#: Any 8 seeds in a row cover every kind of schedule.
+SCHEDULES = 8
+LAUNCHES = 50
+WATCHDOG = 20.0
+_STEP_LIMIT = 400_000_000
+#: Stock counts as endless at this many times the repaired build's longest launch, but never below the floor.
+_STOCK_FACTOR, _STOCK_FLOOR = 50, 10_000_000
+
+
+@dataclass(frozen=True)
+class Options:
+    #: "sim", "device", or None for the device if the plugin repairs its backend.
+    on: str | None = None
+    stock: bool = False
+    arch: str | None = None
+    schedules: int | None = None
+    noise: bool = False
+    watchdog: float = WATCHDOG
+
+
+def run(paths: Sequence[str], options: Options) -> tuple[Machine, list[Result]]:
+    if options.on == "device":
+        _refuse_wrong_programs(paths)
+    session = _Session(options)
+    try:
+        machine = session.survey()
+        if machine.kind == "sim":
+            return machine, session.on_sim(paths or built_in(reports))
+        _refuse_wrong_programs(paths)
+        return machine, session.on_device(paths or [*built_in(reports), *built_in(probes)])
+    finally:
+        session.close()
+
+
+def _refuse_wrong_programs(paths: Sequence[str]) -> None:
+    for path in paths:
+        if Path(path).name.startswith("userbug_"):
+            raise InputError(f"{path} is named as a wrong program, which would hang the card: use --on sim")
+
+
+def built_in(package: object) -> list[str]:
+    folder = os.path.dirname(vars(package)["__file__"])
+    return [os.path.join(folder, f"{name}.py") for name in vars(package)["NAMES"]]
+
+
+class _Session:
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._arch = options.arch or DEFAULT_ARCH
+        self._schedules = options.schedules or SCHEDULES
+        self._launches = options.schedules or LAUNCHES
+        self._status = StatusLine()
+        self._doing = "starting"
+        self._child = Child(self._show)
+
+    def close(self) -> None:
+        self._child.stop()
+        self._status.clear()
+
+    def survey(self) -> Machine:
+        options = self._options
+        simulated = options.on == "sim" or (options.on is None and (options.arch or options.noise))
+        if not simulated:
+            settings = (self._launches, options.watchdog, options.on == "device", options.stock)
+            if machine := self._needed("looking for a device", on_device.survey, *settings):
+                return machine
+        return self._needed("starting Triton", on_sim.survey, self._arch, self._schedules, options.noise)
+
+    def on_sim(self, paths: Sequence[str]) -> list[Result]:
+        for path in paths:
+            self._needed(f"loading {path}", on_sim.validate, path)
+        settings = (self._arch, self._schedules, self._options.noise)
+        results = []
+        for path in paths:
+            fixed = self._run(on_sim.run, path, False, *settings, _STEP_LIMIT)
+            stock = self._run(on_sim.run, path, True, *settings, _stock_limit(fixed))
+            results.append(Result(Path(path).stem, fixed, stock))
+        return results
+
+    def on_device(self, paths: Sequence[str]) -> list[Result]:
+        for path in paths:
+            self._needed(f"loading {path}", on_device.validate, path)
+
+        def alone(path: str, stock: bool) -> Run:
+            self._child.stop()
+            settings = (self._launches, self._options.watchdog, self._options.stock)
+            return self._run(on_device.run, path, stock, *settings)
+
+        results = [Result(Path(path).stem, alone(path, False)) for path in paths]
+        # Last, because a hang may leave the card useless for what follows.
+        if self._options.stock:
+            for path, result in zip(paths, results, strict=True):
+                result.stock = alone(path, True)
+        return results
+
+    def _show(self, status: str) -> None:
+        self._status.show(f"{self._doing}: {status}" if status else self._doing)
+
+    def _needed(self, doing: str, function: Callable[_P, _T], *args: _P.args, **kwargs: _P.kwargs) -> _T:
+        """A step that nothing can follow if it fails."""
+        self._doing = doing
+        try:
+            return self._child.call(function, *args, **kwargs)
+        except Lost as lost:
+            raise InputError(f"while {doing}, {lost}{self._last_words()}") from None
+
+    def _run(self, function: Callable[..., Run], path: str, stock: bool, *settings: object) -> Run:
+        self._doing = f"{Path(path).stem}, {'stock' if stock else 'repaired'}"
+        try:
+            run = self._child.call(function, path, stock, *settings)
+        except Lost as lost:
+            if lost.phase in ("load", "check"):
+                raise InputError(f"{path}: in its {lost.phase} step, {lost}{self._last_words()}") from None
+            # Not only a launch: after one hang, the next process may be unable to open the device.
+            ended = "timeout" if lost.overran else "fault"
+            reason = f"{lost}{self._last_words() if lost.phase == 'start' else ''}"
+            run = Run([Attempt("compile-error" if lost.phase == "compile" else ended, "", (reason,))])
+        if run.outcome in ("compile-error", "fault"):
+            errors = [printable(line[:300]) for line in self._child.diagnostics() if _is_error(line)]
+            worst = run.attempts.index(run.worst)
+            run.attempts[worst] = replace(run.worst, explanation=(*errors[:1], *run.worst.explanation))
+        return run
+
+    def _last_words(self) -> str:
+        return "".join(f": {line[:300]}" for line in self._child.diagnostics()[-1:])
+
+
+def _is_error(line: str) -> bool:
+    return any(word in line for word in ("error:", "ERROR:", "Assertion", "access fault"))
+
+
+def _stock_limit(fixed: Run) -> int:
+    if fixed.outcome == "timeout":
+        return _STOCK_FLOOR
+    if not fixed.longest:
+        return _STEP_LIMIT
+    return min(max(_STOCK_FACTOR * fixed.longest, _STOCK_FLOOR), _STEP_LIMIT)

@@ -1,0 +1,88 @@
+"""Waits for Triton and Inductor to be imported, and activates the plugin in each.
+
+Every Python start-up runs this file, so it imports nothing that is not loaded already.
+"""
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from importlib.machinery import ModuleSpec
+    from types import ModuleType
+    from typing import Any
+
+TRITON = "triton"
+_WATCHED = (TRITON, "torch._inductor.codecache")
+
+
+def activate_in(name: str) -> None:
+    try:
+        if name == TRITON:
+            from .activation import activate
+        else:
+            from .inductor import activate
+        activate()
+    except Exception as error:
+        # Nothing may break the host's import, and the rest of this package may be what is broken.
+        print(f"triton-hcu-fix: not active in {name}, so kernels may be stock: {error!r}", file=sys.stderr)
+
+
+def _is_running(name: str) -> bool:
+    return bool(getattr(getattr(sys.modules.get(name), "__spec__", None), "_initializing", False))
+
+
+class _Loader:
+    """Stands in for a module's own loader until the module is run."""
+
+    def __init__(self, spec: "ModuleSpec") -> None:
+        self._spec = spec
+        self._loader: Any = spec.loader
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(object.__getattribute__(self, "_loader"), name)
+
+    def exec_module(self, module: "ModuleType") -> None:
+        self._spec.loader = module.__loader__ = self._loader
+        self._loader.exec_module(module)
+        activate_in(self._spec.name)
+
+
+class _Finder:
+    def __init__(self) -> None:
+        #: Inductor imports Triton, whose entry point may be the first to import us. It is then too late to
+        #: wrap Inductor's loader and too early to activate, so that waits for some later import.
+        self._overdue = [name for name in _WATCHED if _is_running(name)]
+
+    def find_spec(
+        self, name: str, path: "Sequence[str] | None" = None, target: "ModuleType | None" = None
+    ) -> "ModuleSpec | None":
+        if self._overdue:
+            self._catch_up()
+        if name not in _WATCHED:
+            return None
+        # Only later finders: an earlier one may be another hook, which is now asking us.
+        for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
+            spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
+            if spec is not None:
+                # A folder that merely has the name has no loader, and is not the host.
+                if hasattr(spec.loader, "exec_module"):
+                    spec.loader = _Loader(spec)  # type: ignore[assignment]
+                return spec
+        return None
+
+    def _catch_up(self) -> None:
+        finished = [name for name in self._overdue if not _is_running(name)]
+        self._overdue = [name for name in self._overdue if name not in finished]
+        for name in finished:
+            if name in sys.modules:
+                activate_in(name)
+
+
+def install() -> None:
+    """Activates the plugin in what is imported already, and waits for the rest."""
+    if not any(isinstance(finder, _Finder) for finder in sys.meta_path):
+        sys.meta_path.insert(0, _Finder())
+    for name in _WATCHED:
+        if getattr(sys.modules.get(name), "__file__", None) and not _is_running(name):
+            activate_in(name)

@@ -1,0 +1,68 @@
+"""The environment variables. They are read at each compile, so one process can compile both ways."""
+
+import functools
+import os
+from typing import NamedTuple
+
+from .errors import InputError
+
+MODE = "TRITON_HCU_FIX"
+PROFILE = "TRITON_HCU_FIX_PROFILE"
+SKIP = "TRITON_HCU_FIX_SKIP"
+
+
+class Settings(NamedTuple):
+    mode: str
+    #: (backend, profile), sorted.
+    profiles: tuple[tuple[str, str], ...]
+    #: Names of kernels, sorted.
+    skip: tuple[str, ...]
+    #: A sentence for each bad value. Its default stands in for it, so that a typo never means stock.
+    mistakes: tuple[str, ...]
+
+    @property
+    def enabled(self) -> bool:
+        return self.mode != "0"
+
+    @property
+    def strict(self) -> bool:
+        return self.mode == "strict"
+
+
+def current() -> Settings:
+    return _parse(os.environ.get(MODE, ""), os.environ.get(PROFILE, ""), os.environ.get(SKIP, ""))
+
+
+def validated() -> Settings:
+    """For commands, which refuse a bad value where a user's program only gets a warning."""
+    settings = current()
+    if settings.mistakes:
+        raise InputError("; ".join(settings.mistakes))
+    return settings
+
+
+def _items(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+@functools.lru_cache(maxsize=16)
+def _parse(mode_text: str, profile_text: str, skip_text: str) -> Settings:
+    mistakes = []
+    mode = mode_text.strip().lower() or "1"
+    if mode not in ("0", "1", "strict"):
+        mistakes.append(f"{MODE} must be 1, 0 or strict, not {mode_text!r}")
+        mode = "1"
+
+    profiles = {}
+    for item in _items(profile_text):
+        from .._hosts.target import PROFILES  # Not at the top: `import triton` must not pay for it.
+
+        backend, _, profile = (part.strip().lower() for part in item.partition("="))
+        if backend and profile in PROFILES:
+            profiles[backend] = profile
+        else:
+            choices = ", ".join(PROFILES)
+            mistakes.append(f"{PROFILE} takes backend=profile, with a profile among {choices}, not {item!r}")
+
+    skip = tuple(sorted(set(_items(skip_text))))
+    return Settings(mode, tuple(sorted(profiles.items())), skip, tuple(mistakes))
