@@ -11,17 +11,15 @@ import types
 from .. import sim
 from .._support import settings as _settings
 from .._support.errors import InputError
-from ..sim import _host, _running
-from ..sim._errors import ERRORS
-from ..sim._explain import name_place
+from ..sim import internal
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--arch",
         metavar="A",
-        choices=_host.ARCHS,
-        default=_host.DEFAULT_ARCH,
+        choices=internal.ARCHS,
+        default=internal.DEFAULT_ARCH,
         help="the chip to simulate: gfx90a (default), gfx942, or one of Hygon's",
     )
     parser.add_argument(
@@ -41,11 +39,12 @@ def main(args: argparse.Namespace) -> int:
         try:
             status = _execute(code, command, device)
         finally:
-            _running.stop_all()
+            internal.stop_all()
     sys.stdout.flush()
     launches = f"{device.launches} launch{'es' * (device.launches != 1)}"
     print(
-        f"triton-hcu-fix: simulated {launches} on the CPU. {_host.describe(device.target)}", file=sys.stderr
+        f"triton-hcu-fix: simulated {launches} on the CPU. {internal.describe(device.target)}",
+        file=sys.stderr,
     )
     return status
 
@@ -86,7 +85,7 @@ def _execute(code: types.CodeType, command: list[str], device: sim.Device) -> in
     threading._shutdown()  # type: ignore[attr-defined]
     # On a GPU there would have been no exception to catch, so catching one must not make a pass.
     if device.first_failure:
-        _report(ERRORS[device.first_failure.outcome](device.first_failure))
+        _report(internal.ERRORS[device.first_failure.outcome](device.first_failure))
         return status or 1
     return status
 
@@ -111,4 +110,4 @@ def _report(error: sim.LaunchError) -> None:
     ]
     if frames:
         place = sim.Place(frames[-1].filename, frames[-1].lineno or 0)
-        print(f"  launched from {name_place(place)}", file=sys.stderr)
+        print(f"  launched from {internal.name_place(place)}", file=sys.stderr)

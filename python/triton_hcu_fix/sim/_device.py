@@ -67,9 +67,9 @@ class Device:
         with contextlib.ExitStack() as context:
             context.enter_context(_hooks.active(self))
             if self._cuda:
-                from . import _cuda
+                from . import _torch
 
-                context.enter_context(_cuda.redirected())
+                context.enter_context(_torch.redirected())
             self._contexts.append(context.pop_all())
         return self
 

@@ -8,8 +8,8 @@ from typing import Any
 import torch
 from triton.runtime import driver
 
-from ._driver import Event
-from ._patches import patched
+from .._driver import Event
+from .._patches import patched
 
 _MEMORY = 64 << 30
 _NOTHING_TO_DO = (

@@ -17,8 +17,9 @@ from torch.autograd.function import BackwardCFunction
 from torch.overrides import TorchFunctionMode
 from torch.utils import _device as default_device
 
-from . import _cuda_api, _driver, _hooks
-from ._patches import patched
+from .. import _driver, _hooks
+from .._patches import patched
+from . import cuda_api
 
 _CPU, _CUDA = torch.device("cpu"), torch.device("cuda", 0)
 _MARK = "on_executor"
@@ -34,7 +35,7 @@ _ANSWERS = {
 @contextlib.contextmanager
 def redirected() -> Iterator[None]:
     with (
-        _cuda_api.simulated(),
+        cuda_api.simulated(),
         patched(torch, Generator=_Generator),
         patched(serialization, default_restore_location=_restoring(serialization.default_restore_location)),
         patched(threading.Thread, start=_starting_in_mode(threading.Thread.start)),

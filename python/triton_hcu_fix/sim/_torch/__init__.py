@@ -1,0 +1,5 @@
+"""Makes torch's "cuda" device mean the executor. Importing this imports torch."""
+
+from .tensors import redirected
+
+__all__ = ["redirected"]
