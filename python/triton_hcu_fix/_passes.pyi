@@ -1,4 +1,25 @@
 from collections.abc import Sequence
+from typing import Literal
+
+from ._hosts.target import Target
+
+class Pass:
+    @property
+    def name(self) -> str: ...
+    @property
+    def point(self) -> Literal["frontend", "before_ttgir", "after_ttgir", "before_lowering"]: ...
+    @property
+    def family(self) -> str: ...
+
+class Note:
+    @property
+    def pass_name(self) -> str: ...
+    @property
+    def file(self) -> str: ...
+    @property
+    def line(self) -> int: ...
+    @property
+    def sentence(self) -> str: ...
 
 class Outcome:
     @property
@@ -9,16 +30,8 @@ class Outcome:
     def applied(self) -> list[str]: ...
     @property
     def warnings(self) -> list[str]: ...
+    @property
+    def notes(self) -> list[Note]: ...
 
-def names() -> list[str]: ...
-def run(
-    text: str,
-    passes: Sequence[str],
-    *,
-    amdgpu: bool,
-    buffer_atomics: bool,
-    orders_atomics: bool,
-    lds_is_full: bool,
-    gfx9_instructions: bool,
-    barrier_op: str,
-) -> Outcome: ...
+def table() -> list[Pass]: ...
+def run(text: str, passes: Sequence[str], target: Target, barrier_op: str) -> Outcome: ...

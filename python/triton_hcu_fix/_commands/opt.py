@@ -1,7 +1,6 @@
 """`opt`: runs passes on MLIR text."""
 
 import argparse
-import dataclasses
 import os
 import re
 import sys
@@ -12,7 +11,7 @@ from multiprocessing import get_context
 from typing import Any
 
 from .._hosts import bridge
-from .._repair import PROFILES, TTGIR_PASSES, TTIR_PASSES, Repair, Target
+from .._repair import PROFILES, Repair, Target, passes_at
 from .._support.errors import InputError, RepairError
 from .._support.terminal import printable
 
@@ -52,9 +51,10 @@ def _check_names(passes: list[str]) -> None:
         from .. import _passes
     except ImportError as error:
         raise InputError(f"the passes do not load: {error}") from error
+    known = dict.fromkeys(row.name for row in _passes.table())
     for name in passes:
-        if name not in _passes.names():
-            raise InputError(f"there is no pass {name!r}; choose from {', '.join(_passes.names())}")
+        if name not in known:
+            raise InputError(f"there is no pass {name!r}; choose from {', '.join(known)}")
 
 
 def _read(path: str, name: str) -> str:
@@ -86,10 +86,10 @@ def _run(text: str, passes: list[str] | None, profile: str | None, log: int) -> 
     os.dup2(log, 2)
     context, target = _host_for(text)
     module = bridge.from_text(text, context)
-    repair = Repair(dataclasses.replace(target, profile=profile or target.profile))
-    pipeline = TTGIR_PASSES[repair.target.profile]
-    if pipeline and module.get_int_attr("ttg.num-warps") is None:
-        pipeline = TTIR_PASSES
+    repair = Repair(target._replace(profile=profile or target.profile))
+    is_ttir = module.get_int_attr("ttg.num-warps") is None
+    points = ("frontend", "before_ttgir") if is_ttir else ("before_lowering",)
+    pipeline = passes_at(repair.target.profile, *points)
     module = repair.run(module, passes or pipeline)
     return module.str_nodebug() + "\n" if "loc(" not in text else str(module), repair.warnings
 

@@ -122,9 +122,8 @@ def for_backend(backend: Any, settings: _settings.Settings, options: Any = None)
 
     buffer_atomics = gfx9 and _uses_buffer_atomics(names)
     lds_limit = _LDS_BYTES.get(arch, 64 * 1024) if amdgpu else None
-    return Host(
-        names[0], adapter, Target(profile, amdgpu, buffer_atomics, adapter.orders_atomics(), lds_limit)
-    )
+    target = Target(profile, amdgpu, buffer_atomics, adapter.orders_atomics(), lds_limit)
+    return Host(names[0], adapter, target._replace(watchdog=settings.watchdog))
 
 
 def unknown_backends(settings: _settings.Settings) -> list[str]:

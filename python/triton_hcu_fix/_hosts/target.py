@@ -1,12 +1,26 @@
-"""What the passes need to know about a host. Its adapter fills this in."""
+"""What the passes need to know about a host, and the profiles that choose among them."""
 
-from dataclasses import dataclass
-
-PROFILES = ("hcu", "portable", "ppu", "off")
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Target:
+class Profile(NamedTuple):
+    #: The families of faults that it repairs. `Passes.h` gives each pass its family.
+    families: tuple[str, ...] = ()
+    #: The passes may emit gfx9's own instructions.
+    gfx9_instructions: bool = False
+    #: The profile that stands in on another chip, or if the host rejects this one's repair.
+    fallback: str | None = None
+
+
+PROFILES = {
+    "hcu": Profile(("common", "lowering"), gfx9_instructions=True, fallback="portable"),
+    "portable": Profile(("common", "lowering")),
+    "ppu": Profile(("common", "promoted_polls")),
+    "off": Profile(),
+}
+
+
+class Target(NamedTuple):
     profile: str
     #: The lowering descends from AMD's: it drops volatile, and LLVM's AMDGPU backend follows it.
     amdgpu: bool = False
@@ -16,5 +30,21 @@ class Target:
     orders_atomics: bool = False
     #: The bytes of LDS that a workgroup can have, if known.
     lds_limit: int | None = None
-    #: The kernel leaves no room for more LDS than stock takes. Set on a second attempt, never by an adapter.
+    #: The kernel leaves no room for more LDS than stock takes. Set on a second attempt, never by a host.
     lds_is_full: bool = False
+    #: Every thread that holds an element gets a tensor atomic's result, and not only the one that ran it.
+    tensor_results_reach_copies: bool = True
+    #: Every thread that holds an element runs a tensor CAS on it.
+    cas_runs_in_every_copy: bool = False
+    #: The host puts a barrier between the read of one atomic's result from LDS and the next one's write.
+    separates_atomics: bool = True
+    #: The lowering of a volatile load aborts if one thread holds the same pointer twice.
+    volatile_needs_whole_layout: bool = False
+    #: Loads can have the cache modifier `.cv`.
+    has_cv_modifier: bool = True
+    #: A wait that polls this many times in a row fails the launch. Zero means never.
+    watchdog: int = 0
+
+    @property
+    def gfx9_instructions(self) -> bool:
+        return PROFILES[self.profile].gfx9_instructions

@@ -36,4 +36,4 @@ def _key(settings: _settings.Settings) -> str:
     from .._support.extensions import passes_failure
     from .cache_key import code_digest
 
-    return f"{code_digest()}-{passes_failure() is None}-{settings.mode}-{settings.profiles}-{settings.skip}"
+    return f"{code_digest()}-{passes_failure() is None}-{settings._replace(mistakes=())}"

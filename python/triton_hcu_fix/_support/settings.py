@@ -9,6 +9,9 @@ from .errors import InputError
 MODE = "TRITON_HCU_FIX"
 PROFILE = "TRITON_HCU_FIX_PROFILE"
 SKIP = "TRITON_HCU_FIX_SKIP"
+WATCHDOG = "TRITON_HCU_FIX_WATCHDOG"
+#: A wait counts its polls in 32 bits.
+MAX_POLLS = 2**31 - 1
 
 
 class Settings(NamedTuple):
@@ -19,6 +22,8 @@ class Settings(NamedTuple):
     skip: tuple[str, ...]
     #: A sentence for each bad value. Its default stands in for it, so that a typo never means stock.
     mistakes: tuple[str, ...]
+    #: The polls in a row after which a wait fails the launch. Zero means never.
+    watchdog: int = 0
 
     @property
     def enabled(self) -> bool:
@@ -30,7 +35,7 @@ class Settings(NamedTuple):
 
 
 def current() -> Settings:
-    return _parse(os.environ.get(MODE, ""), os.environ.get(PROFILE, ""), os.environ.get(SKIP, ""))
+    return _parse(*(os.environ.get(name, "") for name in (MODE, PROFILE, SKIP, WATCHDOG)))
 
 
 def validated() -> Settings:
@@ -46,7 +51,7 @@ def _items(text: str) -> list[str]:
 
 
 @functools.lru_cache(maxsize=16)
-def _parse(mode_text: str, profile_text: str, skip_text: str) -> Settings:
+def _parse(mode_text: str, profile_text: str, skip_text: str, watchdog_text: str) -> Settings:
     mistakes = []
     mode = mode_text.strip().lower() or "1"
     if mode not in ("0", "1", "strict"):
@@ -64,5 +69,13 @@ def _parse(mode_text: str, profile_text: str, skip_text: str) -> Settings:
             choices = ", ".join(PROFILES)
             mistakes.append(f"{PROFILE} takes backend=profile, with a profile among {choices}, not {item!r}")
 
+    try:
+        watchdog = int(watchdog_text.strip() or 0)
+    except ValueError:
+        watchdog = -1
+    if not 0 <= watchdog <= MAX_POLLS:
+        mistakes.append(f"{WATCHDOG} must be a number of polls from 0 to {MAX_POLLS}, not {watchdog_text!r}")
+        watchdog = 0
+
     skip = tuple(sorted(set(_items(skip_text))))
-    return Settings(mode, tuple(sorted(profiles.items())), skip, tuple(mistakes))
+    return Settings(mode, tuple(sorted(profiles.items())), skip, tuple(mistakes), watchdog)
