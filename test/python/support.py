@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import importlib.util
 import os
 import subprocess
 import sys
@@ -10,10 +9,13 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
+from triton_hcu_fix._commands.repro import memory
+from triton_hcu_fix._support import kernel_file
 
 ROOT = Path(__file__).resolve().parents[2]
 CASES = {path.stem: path for path in sorted((ROOT / "test" / "cases").glob("*.py"))}
-CORRECT_CASES = [name for name in CASES if not name.startswith("userbug_")]
+#: Neither a wrong program, nor one that aborts the host's compiler and with it the test's process.
+CORRECT_CASES = [name for name in CASES if not name.startswith(("userbug_", "hostcrash_"))]
 ARCHS = ("gfx90a", "gfx942")
 
 
@@ -55,12 +57,26 @@ def stock():
     return environment(TRITON_HCU_FIX="0")
 
 
+def full():
+    """Whether the test command got `--full`. For a test that then tries more; see also the `full` marker."""
+    return bool(os.environ.get("HCU_FIX_TEST_FULL"))
+
+
 @functools.cache
 def load_case(name):
-    spec = importlib.util.spec_from_file_location(name, CASES[name])
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+    """The module of a case. A test of a Gluon case is skipped on a Triton that has no Gluon."""
+    try:
+        return kernel_file.load(CASES[name])
+    except ImportError as error:
+        if not (error.name or "").startswith("triton.experimental"):
+            raise
+        pytest.skip("this Triton has no Gluon")
+
+
+def launch(device, kernel, grid, arguments, **options):
+    """Launches on an open `sim.device`. A list of arrays among the arguments is a table of pointers."""
+    device.expose(*memory.pointees(arguments))
+    return kernel[grid](**memory.tabulated(arguments), **options)
 
 
 def gpu_target(arch):
@@ -77,6 +93,7 @@ def compile_kernel(kernel, arguments, arch="gfx90a", **options):
     import triton
     from triton.compiler import ASTSource
 
+    arguments = memory.tabulated(arguments)
     signature, constants, attributes = {}, {}, {}
     for index, parameter in enumerate(kernel.params):
         value = arguments[parameter.name]

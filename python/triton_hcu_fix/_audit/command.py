@@ -2,12 +2,11 @@
 
 import os
 import shutil
-import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from .._support.errors import InputError
+from .._support import child
 from .files import Input, walk
 
 _RECORDER = f"{__package__}.recorder"
@@ -38,11 +37,7 @@ def _environment(scratch: Path) -> dict[str, str]:
 def run(command: list[str], scratch: Path, keep_stdout_clean: bool) -> str | None:
     """Records into `scratch`. Returns how the command failed, if it did."""
     (scratch / "kernels").mkdir()
-    environment = _environment(scratch)
-    try:
-        status = subprocess.call(command, env=environment, stdout=sys.stderr if keep_stdout_clean else None)
-    except OSError as error:
-        raise InputError(f"cannot run {command[0]}: {error.strerror}") from None
+    status = child.run(command, _environment(scratch), sys.stderr if keep_stdout_clean else None)
     if status < 0:
         return f"the command was killed by signal {-status}"
     return f"the command exited with status {status}" if status else None

@@ -11,9 +11,9 @@ from pathlib import Path
 from .._audit import RULES, files, reports
 from .._audit.files import Input, Outcome
 from .._audit.llvm_ir import MAX_BYTES
-from .._audit.progress import Progress
 from .._support import settings as _settings
 from .._support.errors import InputError
+from .._support.progress import Bar
 from .._support.terminal import printable
 
 _STDIN = "<stdin>"
@@ -150,7 +150,7 @@ class _Run:
 
     def audit(self, inputs: Inputs, if_empty: str, failure: str | None = None) -> int:
         """`failure` is how the user's command failed."""
-        progress = Progress(sys.stderr, lambda: sum(1 for _ in inputs()))
+        progress = Bar("kernels", lambda: sum(1 for _ in inputs()))
         try:
             for outcome in _outcomes(inputs()):
                 if outcome.findings or outcome.failure:

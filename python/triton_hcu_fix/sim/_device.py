@@ -9,10 +9,10 @@ from dataclasses import fields
 from typing import Any
 
 from .. import _executor
+from .._support.progress import StatusLine, describe_progress
 from . import _arguments, _host
 from ._errors import ERRORS, UsageError
 from ._kernel import Kernel
-from ._progress import StatusLine, describe_progress
 from ._records import Counters, Launch
 from ._running import Progress, stoppable
 

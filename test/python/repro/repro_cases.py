@@ -39,3 +39,22 @@ def repro(capfd, *arguments):
 
 def outcomes(text):
     return {row["name"]: (row["stock"], row["fixed"]) for row in json.loads(text)}
+
+
+#: Adds two rows through a table of pointers. The second is a view, and a null pointer ends the table.
+POINTER_TABLE = """
+    @triton.jit
+    def KERNEL(rows, total):
+        address = tl.load(rows + tl.program_id(0))
+        if address != 0:
+            row = address.to(tl.pointer_type(tl.int32)) + tl.arange(0, 4)
+            tl.atomic_add(total, tl.sum(tl.load(row)))
+            tl.store(row, -1)
+    GRID = (3,)
+    def args():
+        rows = [np.full(4, 1, np.int32), np.arange(8, dtype=np.int32)[4:], None]
+        return {"rows": rows, "total": np.zeros(1, np.int32)}
+    def check(a):
+        assert a["total"][0] == 4 + 22
+        assert (a["rows"][0] == -1).all() and (a["rows"][1] == -1).all()
+"""

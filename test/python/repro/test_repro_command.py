@@ -9,10 +9,14 @@ import sys
 
 import pytest
 import support
-from repro_cases import outcomes, repro, write
+from repro_cases import POINTER_TABLE, outcomes, repro, write
+from triton_hcu_fix import sim
 from triton_hcu_fix._commands.repro import on_sim
 from triton_hcu_fix._commands.repro.results import OUTCOMES, Attempt, Run
+from triton_hcu_fix._support import kernel_file
 from triton_hcu_fix._support.errors import InputError
+
+KEYS = ["name", "stock", "fixed", "cause", "seed", "stock_cause", "stock_seed"]
 
 
 def test_the_main_command_prints_the_three_reports():
@@ -59,7 +63,7 @@ def test_json_has_one_object_a_case_whatever_the_case_does(tmp_path, capfd, monk
     paths = [write(tmp_path, name, change) for name, change in changes.items()]
     status, out, err = repro(capfd, "--json", "--on", "sim", "--schedules", "1", *paths)
     assert status == 1
-    assert all(list(row) == ["name", "stock", "fixed"] for row in json.loads(out))
+    assert all(list(row) == KEYS for row in json.loads(out))
     both = dict.fromkeys(("wrong", "false", "looked_up"), "wrong")
     both |= {"fault": "fault", "bad_kernel": "compile-error"}
     expected = {name: (both.get(name, "ok"),) * 2 for name in changes}
@@ -172,3 +176,13 @@ def test_a_kernel_may_take_num_warps_as_a_parameter(tmp_path):
     change += "    def args(): return {'out': np.zeros(4, np.int32), 'offset': 2, 'num_warps': 4}"
     with pytest.raises(InputError, match="num_warps contradicts NUM_WARPS"):
         on_sim.validate(write(tmp_path, "other", change))
+
+
+def test_a_list_of_arrays_is_a_table_of_pointers(tmp_path):
+    path = write(tmp_path, "table", POINTER_TABLE)
+    assert on_sim.run(path, False, "gfx90a", 2, False, 10_000).outcome == "ok"
+    case = kernel_file.load(path)
+    arguments = case.args()
+    with sim.device() as device:
+        support.launch(device, case.KERNEL, case.GRID, arguments)
+    case.check(arguments)

@@ -63,7 +63,7 @@ def test_a_correct_case_is_right_once_repaired(name):
         assert result.outcome == "ok", "\n".join(result.worst.explanation)
 
 
-@pytest.mark.parametrize("name", sorted(set(support.CASES) - set(support.CORRECT_CASES)))
+@pytest.mark.parametrize("name", [name for name in support.CASES if name.startswith("userbug_")])
 def test_a_wrong_program_stays_wrong(name):
     assert run(support.CASES[name], stock=False).outcome in ("deadlock", "wrong")
 

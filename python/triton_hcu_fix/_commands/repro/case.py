@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._support import kernel_file
 from ..._support.errors import InputError
 from ..._support.notify import summary
 from ..._support.terminal import printable
@@ -19,7 +20,6 @@ from ...sim._explain import name_place, quote
 from ...sim._records import Place
 from . import memory
 
-_MOST_BYTES = 1 << 20
 _MOST_WARPS = 32
 
 
@@ -70,7 +70,7 @@ class Case:
 
     def _call(self, arguments: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
         """By position, since a parameter may be named `grid`. But `num_warps` may be one and the option."""
-        items = list(arguments.items())
+        items = list(memory.tabulated(arguments).items())
         split = list(arguments).index("num_warps") if "num_warps" in arguments else len(items)
         return [value for _, value in items[:split]], {**dict(items[split:]), "num_warps": self.num_warps}
 
@@ -95,26 +95,10 @@ class Case:
             return str(self._module.describe(arguments)) if hasattr(self._module, "describe") else ""
 
     def _import(self) -> types.ModuleType:
-        if os.path.exists(self.path) and not os.path.isfile(self.path):
-            raise InputError(f"{self.path} is not a file")
-        try:
-            with open(self.path, "rb") as file:
-                source = file.read(_MOST_BYTES + 1)
-        except OSError as error:
-            raise InputError(f"cannot read {self.path}: {error.strerror}") from None
-        self._require(len(source) <= _MOST_BYTES, "a case may be at most 1 MiB")
-        try:
-            code = compile(source, self._file, "exec", dont_inherit=True)
-        except (SyntaxError, ValueError) as error:
-            raise InputError(f"{self.path} is not valid Python: {error}") from None
-        # Not the file's stem, which may be a real module's name or another case's.
-        module = types.ModuleType(f"hcu_fix_case_{load.cache_info().currsize}")
-        module.__file__ = self._file
-        sys.modules[module.__name__] = module
+        code = kernel_file.read(self.path, most_mebibytes=1)
         sys.path.append(os.path.dirname(self._file))
         with self._blamed("importing it failed"):
-            exec(code, vars(module))
-        return module
+            return kernel_file.execute(code)
 
     def _kernel(self, kernel: Any) -> Any:
         from triton import JITFunction
@@ -134,8 +118,9 @@ class Case:
         return int(count)
 
     def _check_argument(self, name: str, value: object) -> None:
-        if isinstance(value, tuple):
+        if isinstance(value, tuple) or memory.is_table(value):
             for item in value:
+                self._require(not isinstance(item, list), f"argument {name} has a list inside a tuple")
                 self._check_argument(name, item)
         elif isinstance(value, np.ndarray):
             try:
@@ -145,7 +130,8 @@ class Case:
         else:
             valid = value is None or isinstance(value, int | float | np.number | np.bool_)
             self._require(
-                valid, f"argument {name} is a {type(value).__name__}, not a NumPy array or a scalar"
+                valid,
+                f"argument {name} is a {type(value).__name__}, not an array, a list of arrays or a scalar",
             )
 
     def _require(self, condition: bool, message: str) -> None:

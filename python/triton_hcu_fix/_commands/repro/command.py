@@ -35,7 +35,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help=f"schedules to try (default {session.SCHEDULES}), or launches on a device ({session.LAUNCHES})",
     )
     add("--noise", action="store_true", help="simulate LDS and registers that start as noise, not as zeros")
-    add("--json", action="store_true", help="print a list of objects with name, stock and fixed")
+    add(
+        "--json",
+        action="store_true",
+        help="print each case's outcomes, causes and seeds as JSON",
+    )
 
 
 def _count(text: str) -> int:
@@ -52,14 +56,23 @@ def main(args: argparse.Namespace) -> int:
     machine, results = session.run(args.cases, options)
     if args.json:
         print(" ".join(machine.description), file=sys.stderr)
-        rows = [
-            {"name": each.name, "stock": each.stock and each.stock.outcome, "fixed": each.fixed.outcome}
-            for each in results
-        ]
-        print(json.dumps(rows, indent=2))
+        print(json.dumps(list(map(_as_json, results)), indent=2))
     else:
         print(table.render(machine, results, _notes(machine, results, settings, not args.cases), sys.stdout))
     return 0 if all(result.fixed.outcome == "ok" for result in results) else 1
+
+
+def _as_json(result: Result) -> dict[str, object]:
+    row: dict[str, object] = {
+        "name": result.name,
+        "stock": result.stock and result.stock.outcome,
+        "fixed": result.fixed.outcome,
+    }
+    for prefix, run in (("", result.fixed), ("stock_", result.stock)):
+        failure = run.worst if run and run.outcome != "ok" else None
+        row[f"{prefix}cause"] = failure and "\n".join(failure.explanation)
+        row[f"{prefix}seed"] = failure and failure.seed
+    return row
 
 
 def _notes(

@@ -2,7 +2,7 @@
 
 import ctypes
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -12,7 +12,33 @@ _ALIGNMENT = 256
 
 
 def mapped(arguments: Mapping[str, Any], function: Callable[[np.ndarray], Any]) -> dict[str, Any]:
-    return {name: convert(value, function) for name, value in arguments.items()}
+    """`function` applied to each array, be it an argument, in a tuple or in a table of pointers."""
+    return {
+        name: [convert(entry, function) for entry in value] if is_table(value) else convert(value, function)
+        for name, value in arguments.items()
+    }
+
+
+def is_table(value: object) -> TypeGuard[list[np.ndarray | None]]:
+    """A case writes a table of pointers as a list of arrays, with None for a null pointer."""
+    return isinstance(value, list) and bool(value) and all(isinstance(x, np.ndarray | None) for x in value)
+
+
+def pointees(arguments: Mapping[str, Any]) -> list[np.ndarray]:
+    """The arrays that a kernel reaches through its tables."""
+    return [entry for value in arguments.values() if is_table(value) for entry in value if entry is not None]
+
+
+def tabulated(
+    arguments: Mapping[str, Any], address: Callable[[np.ndarray], int] = lambda array: array.ctypes.data
+) -> dict[str, Any]:
+    """The arguments as the kernel takes them: each table is an `int64` array of addresses."""
+
+    def table(entries: list[np.ndarray | None]) -> np.ndarray:
+        addresses = np.array([0 if entry is None else address(entry) for entry in entries], np.uint64)
+        return _aligned_copy(addresses.view(np.uint8)).view(np.int64)
+
+    return {name: table(value) if is_table(value) else value for name, value in arguments.items()}
 
 
 def locate(array: np.ndarray) -> tuple[np.ndarray, int]:

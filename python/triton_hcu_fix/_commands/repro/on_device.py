@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from ..._hosts import adapters, release
+from ..._support import child
 from ..._support.errors import InputError
 from ..._support.notify import summary
 from ..._support.terminal import printable
 from ...sim._host import import_triton
-from . import child, memory, runner
+from . import memory, runner
 from .case import Case
 from .results import Attempt, Machine, Run
 
@@ -112,7 +113,8 @@ class _DeviceMemory:
     def __init__(self, arguments: dict[str, Any]) -> None:
         self._host = arguments  # Keeps alive the memory that `_pairs` points into.
         self._pairs: dict[int, tuple[np.ndarray, Any]] = {}
-        self.arguments = memory.mapped(arguments, self._place)
+        self._tables = memory.tabulated(arguments, lambda array: self._place(array).data_ptr())
+        self.arguments = memory.mapped(self._tables, self._place)
 
     def _place(self, array: np.ndarray) -> _Pointer:
         import torch

@@ -1,13 +1,15 @@
 """In the child: runs a case on the executor."""
 
 import math
+from dataclasses import replace
 
 from ... import _executor, sim
+from ..._support import child
 from ..._support.errors import InputError
+from ..._support.progress import describe_progress
 from ...sim import _host
 from ...sim._explain import explain
-from ...sim._progress import describe_progress
-from . import child, runner
+from . import memory, runner
 from .case import Case
 from .results import Attempt, Machine, Run
 
@@ -64,11 +66,15 @@ def _attempt(case: Case, arch: str, seed: int, noise: bool, step_limit: int, sta
     child.enter("launch", status)
     with sim.device(arch, seed, noise=noise, step_limit=step_limit, progress=progress) as device:
         try:
+            device.expose(*memory.pointees(arguments))
             case.launch(arguments)
         except sim.LaunchError as error:
-            return Attempt(error.launch.outcome, _label(error.launch), tuple(explain(error.launch)))
+            return Attempt(
+                error.launch.outcome, _label(error.launch), tuple(explain(error.launch)), seed=seed
+            )
     assert device.last is not None
-    return runner.judge(case, arguments, _label(device.last), device.counters.instructions)
+    attempt = runner.judge(case, arguments, _label(device.last))
+    return replace(attempt, seed=seed, instructions=device.counters.instructions)
 
 
 def _label(launch: sim.Launch) -> str:

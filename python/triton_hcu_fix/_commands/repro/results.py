@@ -28,6 +28,8 @@ class Attempt:
     #: The case's own summary of its values.
     values: str = ""
     instructions: int = 0
+    #: What replays the launch on the executor.
+    seed: int | None = None
 
 
 @dataclass

@@ -6,12 +6,12 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
+from ..._support import child
 from ..._support import settings as _settings
 from ..._support.errors import InputError
 from ..._support.notify import RepairWarning, summary
 from ..._support.terminal import printable
 from ...sim._host import import_triton
-from . import child
 from .case import Case, load
 from .results import Attempt, Run
 
@@ -70,8 +70,8 @@ def _explain_compile_error(error: BaseException) -> tuple[str, ...]:
     return tuple(lines[caret - 1 :][:8])
 
 
-def judge(case: Case, arguments: dict[str, Any], label: str, instructions: int = 0) -> Attempt:
+def judge(case: Case, arguments: dict[str, Any], label: str) -> Attempt:
     """The verdict on a launch that finished."""
     child.enter("check", patience=_CASE_PATIENCE)
     complaint = case.complaint(arguments)
-    return Attempt("wrong" if complaint else "ok", label, complaint, case.describe(arguments), instructions)
+    return Attempt("wrong" if complaint else "ok", label, complaint, case.describe(arguments))

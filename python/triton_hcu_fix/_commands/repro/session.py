@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
+from ..._support.child import Child, Lost
 from ..._support.errors import InputError
+from ..._support.progress import StatusLine
 from ..._support.terminal import printable
 from ...sim._host import DEFAULT_ARCH
-from ...sim._progress import StatusLine
 from . import on_device, on_sim, probes, reports
-from .child import Child, Lost
 from .results import Attempt, Machine, Result, Run
 
 _P = ParamSpec("_P")
@@ -135,17 +135,19 @@ class _Session:
             reason = f"{lost}{self._last_words() if lost.phase == 'start' else ''}"
             run = Run([Attempt("compile-error" if lost.phase == "compile" else ended, "", (reason,))])
         if run.outcome in ("compile-error", "fault"):
-            errors = [printable(line[:300]) for line in self._child.diagnostics() if _is_error(line)]
-            worst = run.attempts.index(run.worst)
-            run.attempts[worst] = replace(run.worst, explanation=(*errors[:1], *run.worst.explanation))
+            said = self._child.native_error()
+            explanation = (printable(_shortened(said)),) * bool(said) + run.worst.explanation
+            run.attempts[run.attempts.index(run.worst)] = replace(run.worst, explanation=explanation)
         return run
 
     def _last_words(self) -> str:
-        return "".join(f": {line[:300]}" for line in self._child.diagnostics()[-1:])
+        words = self._child.last_words()
+        return words and f": {_shortened(words)}"
 
 
-def _is_error(line: str) -> bool:
-    return any(word in line for word in ("error:", "ERROR:", "Assertion", "access fault"))
+def _shortened(line: str) -> str:
+    """Keeps the end too: a failed `assert` names its condition after a long path and signature."""
+    return line if len(line) <= 400 else f"{line[:200]} ... {line[-200:]}"
 
 
 def _stock_limit(fixed: Run) -> int:
