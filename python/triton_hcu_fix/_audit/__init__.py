@@ -1,38 +1,30 @@
-"""Finds synchronisation faults in compiled kernels. Nothing here needs Triton or a GPU."""
+"""Finds synchronisation faults in compiled kernels. Nothing here needs Triton or a GPU.
 
-from .finding import RULES, Finding, UnreadableIR
+`readers` turn files into data, `rules` find faults in the data, and `output` writes the findings.
+Other packages use only the names below.
+"""
 
-__all__ = ["RULES", "Finding", "UnreadableIR", "audit_ir", "irreducible_loops"]
+from .files import Outcome, audit_file
+from .finding import Finding, Rule, UnreadableIR
+from .kernels import audit_assembly, audit_ir, irreducible_loops
+from .output import FORMATS, Tally
+from .readers.discovery import Input, walk
+from .readers.text import MAX_BYTES
+from .rules import RULES
 
-
-def audit_ir(
-    llir: str,
-    *,
-    ttir: str | None = None,
-    artifact: str = "",
-    promotes_acquire_polls: bool = False,
-    repaired: bool = False,
-) -> list[Finding]:
-    """The faults in a module of LLVM IR. Thread-safe. Raises `UnreadableIR`.
-
-    ttir: the same kernel before lowering. Without it a lost volatile cannot be seen.
-    promotes_acquire_polls: judge it as PPU's even if it does not look like PPU's.
-    repaired: the plugin has been at work on it, so no message promises that it cures a fault.
-    """
-    from . import llvm_ir, rules
-
-    module = llvm_ir.read(llir)
-    return rules.apply(module, ttir, artifact, "ppu" if promotes_acquire_polls else module.vendor, repaired)
-
-
-def irreducible_loops(llir: str) -> list[str]:
-    """`function:line` for each irreducible loop, harmful or not. For tests of the repair."""
-    from . import llvm_ir
-
-    module = llvm_ir.read(llir)
-    return [
-        f"{function.name}:{next((line for _, line, _ in module.trace(loop.trace)), 0)}"
-        for function in module.functions
-        for loop in function.loops
-        if len(loop.entries) > 1
-    ]
+__all__ = [
+    "FORMATS",
+    "MAX_BYTES",
+    "RULES",
+    "Finding",
+    "Input",
+    "Outcome",
+    "Rule",
+    "Tally",
+    "UnreadableIR",
+    "audit_assembly",
+    "audit_file",
+    "audit_ir",
+    "irreducible_loops",
+    "walk",
+]

@@ -17,7 +17,7 @@ _PROGRAM = "triton-hcu-fix"
 _COMMANDS = {
     "repro": ("repro.command", "compile and run cases, stock beside repaired"),
     "run": ("run", "run a script with its kernels on the executor"),
-    "check": ("check", "audit compiled kernels"),
+    "check": ("check.command", "audit compiled kernels"),
     "opt": ("opt", "run passes on MLIR text"),
     "doctor": ("doctor.command", "show the host, and whether the repair is really active"),
 }

@@ -11,7 +11,7 @@ from .._support import extensions, notify
 from .._support import settings as _settings
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-_CODE_FOLDERS = (".", "_plugin", "_hosts", "_repair", "_audit", "_support")
+_CODE_FOLDERS = (".", "_plugin", "_hosts", "_repair", "_audit", "_audit/readers", "_audit/rules", "_support")
 
 
 def suffix(backend: Any, settings: _settings.Settings) -> str:

@@ -8,7 +8,7 @@ import published
 import pytest
 import support
 from audit_support import audit, described, rules, two_entry_loop
-from triton_hcu_fix._audit import assembly, files
+from triton_hcu_fix import _audit
 
 pytestmark = [pytest.mark.one_triton, pytest.mark.filterwarnings("ignore:Logical operators")]
 
@@ -51,12 +51,12 @@ WORD_ON_LINE = {"lost-volatile": "volatile=True", "uncovered-release": "atomic"}
 
 
 def audit_assembly(compiled, repaired=False):
-    return assembly.audit(compiled.asm["amdgcn"], compiled.asm["ttir"], "", repaired)
+    return _audit.audit_assembly(compiled.asm["amdgcn"], ttir=compiled.asm["ttir"], repaired=repaired)
 
 
 def audit_in_cache(compiled):
     path = next(path for path in compiled.metadata_group.values() if path.endswith(".llir"))
-    return files.audit(files.Input(path, path)).findings
+    return _audit.audit_file(_audit.Input(path, path)).findings
 
 
 @pytest.mark.parametrize("name", sorted(STOCK))
@@ -220,7 +220,7 @@ def test_what_llvm_18_prints():
         return subprocess.run(command, input=source, capture_output=True, text=True, check=True).stdout
 
     assert rules(run("opt", "-S")) == ["irreducible-loop"]
-    assert [each.rule for each in assembly.audit(run("llc"), None, "", False)] == ["irreducible-loop"]
+    assert [each.rule for each in _audit.audit_assembly(run("llc"))] == ["irreducible-loop"]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from audit_support import barrier_if, module, rules, two_entry_loop
-from triton_hcu_fix._audit import UnreadableIR, audit_ir, irreducible_loops, llvm_ir
+from triton_hcu_fix._audit import MAX_BYTES, UnreadableIR, audit_ir, irreducible_loops
 
 HAND_OVER = {
     "first": "store i32 %value, ptr addrspace(3) @shared",
@@ -240,7 +240,7 @@ def test_a_failed_assertion_in_llvm_is_an_exception(capfd):
 
 def test_the_size_limit():
     with pytest.raises(UnreadableIR, match="limit of 64 MiB"):
-        audit_ir(" " * (llvm_ir.MAX_BYTES + 1))
+        audit_ir(" " * (MAX_BYTES + 1))
 
 
 def test_threads_do_not_disturb_each_other():

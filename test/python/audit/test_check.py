@@ -15,7 +15,7 @@ import jsonschema
 import pytest
 import support
 from audit_support import barrier_if, two_entry_loop
-from triton_hcu_fix._audit import RULES, llvm_ir
+from triton_hcu_fix._audit import MAX_BYTES, RULES
 from triton_hcu_fix._commands import main
 
 pytestmark = pytest.mark.one_triton
@@ -239,7 +239,7 @@ def test_a_file_cut_anywhere(check, stock_files, tmp_path, suffix, last):
 
 def test_a_file_over_the_limit(check, tmp_path):
     with open(tmp_path / "huge.llir", "wb") as huge:
-        huge.truncate(llvm_ir.MAX_BYTES + 1)
+        huge.truncate(MAX_BYTES + 1)
     assert_refused(check(tmp_path / "huge.llir"), "limit of 64 MiB")
 
 

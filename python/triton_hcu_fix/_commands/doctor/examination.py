@@ -14,7 +14,6 @@ from unittest import mock
 
 import triton
 
-from ..._audit import UnreadableIR, audit_ir
 from ..._hosts import adapters, release
 from ..._support import extensions, notify
 from ..._support import settings as _settings
@@ -175,9 +174,13 @@ def _build(
     except Exception as error:
         problems.append(f"{name} does not compile: {notify.summary(error)}")
         return None, [_COMPILE_ERROR], {}
+    if extensions.analysis_failure():
+        return llir, [_UNAUDITED], record
+    from ..._audit import UnreadableIR, audit_ir
+
     try:
         is_ppu = "ppu" in (host.name, host.profile)
         found = audit_ir(llir, ttir=kernel.asm["ttir"], promotes_acquire_polls=is_ppu)
-    except (UnreadableIR, ImportError):
+    except UnreadableIR:
         return llir, [_UNAUDITED], record
     return llir, sorted({each.rule for each in found if each.level == "error"}), record

@@ -2,12 +2,16 @@
 
 import contextlib
 import re
+from collections.abc import Collection
+from functools import cached_property
 
-from .. import _analysis
-from .finding import UnreadableIR
-
-#: The most that is read of one file. LLVM needs about ten times as much memory to hold it.
-MAX_BYTES = 64 << 20
+from ... import _analysis
+from ..._analysis import Block, Effect, Kind, Loop
+from ..finding import UnreadableIR
+from ..graph import Edge, Graph, Node
+from ..places import Trace
+from .effects import word
+from .text import check_size
 
 # What our parser may reject is rewritten only where no rule looks: the values of floating-point
 # constants, attributes other than the few below, and a vendor's name for "this is a kernel".
@@ -26,13 +30,72 @@ _WAVE32_HINT = re.compile(rb"amdgcn\.(?:wmma|permlanex16|ballot\.i32|s\.barrier\
 _PPU_ASSEMBLY = re.compile(rb"ppu\.(?:ld|st|mov|atom|bar|read)\.")
 
 
+class Function:
+    """A function's summary. It keeps the lists, which the extension builds anew on each access."""
+
+    def __init__(self, summary: _analysis.Summary, function: _analysis.Function) -> None:
+        self._summary = summary
+        self.facts = function
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        return self.facts.blocks
+
+    @cached_property
+    def effects(self) -> list[Effect]:
+        return self.facts.effects
+
+    @cached_property
+    def global_effects(self) -> list[Effect]:
+        return self.facts.global_effects
+
+    @cached_property
+    def loops(self) -> list[Loop]:
+        return self.facts.loops
+
+    @cached_property
+    def effects_by_block(self) -> list[list[Effect]]:
+        by_block: list[list[Effect]] = [[] for _ in self.blocks]
+        for effect in self.effects:
+            by_block[effect.block].append(effect)
+        return by_block
+
+    def effects_in(self, loop: Loop) -> list[Effect]:
+        return [effect for block in sorted(loop.blocks) for effect in self.effects_by_block[block]]
+
+    def trace(self, *choices: int) -> Trace:
+        """The first of these that has a line, or else the function's own."""
+        return self._summary.trace(next(filter(None, choices), self.facts.trace))
+
+    def graph(self, focus: Collection[int], divergent: Collection[Edge] = ()) -> Graph:
+        nodes = [
+            Node(
+                block.successors,
+                [word(each.kind, each.is_fresh, each.acquires) for each in effects],
+                self._summary.trace(block.trace),
+            )
+            for block, effects in zip(self.blocks, self.effects_by_block, strict=True)
+        ]
+        return Graph(nodes, focus, divergent)
+
+
 class Module:
     def __init__(self, summary: _analysis.Summary, vendor: str) -> None:
-        self.functions = summary.functions
-        self.kernels = [index for index, function in enumerate(self.functions) if function.is_kernel] or [0]
+        self.functions = [Function(summary, function) for function in summary.functions]
+        self.kernels = [each for each in self.functions if each.facts.is_kernel] or self.functions[:1]
         self.trace = summary.trace
         #: "amd" (HCU too), "nvidia", "ppu", "metax" or "unknown".
         self.vendor = vendor
+
+    def reached_from(self, kernel: Function) -> list[Function]:
+        """The kernel, then all that it calls."""
+        reached, seen = [kernel], {kernel}
+        for caller in reached if len(self.functions) > 1 else ():
+            callees = {each.callee for each in caller.global_effects if each.kind is Kind.CALL}
+            new = [self.functions[index] for index in sorted(callees) if self.functions[index] not in seen]
+            reached += new
+            seen.update(new)
+        return reached
 
 
 def _vendor(text: bytes) -> str:
@@ -88,11 +151,6 @@ def _parse(text: bytes, wave_size: int) -> _analysis.Summary:
         if at_end or re.search(r"undefined (?:metadata|value '@)", str(error)):
             raise UnreadableIR(f"it is cut short ({error})") from None
         raise UnreadableIR(f"LLVM 22 cannot parse it ({error})") from None
-
-
-def check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise UnreadableIR(f"it is larger than the limit of {MAX_BYTES >> 20} MiB")
 
 
 def read(llir: str | bytes) -> Module:

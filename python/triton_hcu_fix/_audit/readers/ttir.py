@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from ..places import Trace
 from .escapes import unescape
-from .finding import Trace
 
 _LOCATION_PART = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"(?::(\d{1,9}):(\d{1,9}))?|(#loc\d*)')
 _OPERANDS = re.compile(r"tt\.load ([^:{]*)")
@@ -137,10 +137,15 @@ class Source:
         """Inner before outer."""
         return [Loop(self, position) for position in self.find(" scf.while ")][::-1]
 
+    @cached_property
+    def loops_by_test(self) -> dict[tuple[int, int], Loop]:
+        """The innermost loop that has each (line, column) among its `places`."""
+        return {place: loop for loop in reversed(self.loops) for place in loop.places}
+
     def loop_at(self, trace: Trace) -> Loop | None:
         """The `while` that has its test at `trace`, or else the innermost with an operation there."""
         if not trace:
             return None
         place = trace[0][1:]
-        tested = next((loop for loop in self.loops if place in loop.places), None)
+        tested = self.loops_by_test.get(place)
         return tested or next((loop for loop in self.loops if loop.has_operation_at(place)), None)

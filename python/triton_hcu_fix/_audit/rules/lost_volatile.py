@@ -1,10 +1,13 @@
-"""The rule `lost-volatile`: compares the loads of compiled code with those that the TTIR asks for."""
+"""Compares the loads of compiled code with those that the TTIR asks for."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from .finding import LOST_VOLATILE, Fault, Trace
-from .ttir import Load, Source
+from ..._analysis import Kind
+from ..finding import Rule
+from ..places import Trace
+from ..readers.ttir import Load, Source
+from .detector import AssemblyKernel, Detector, Fault, IRKernel
 
 
 class Read(NamedTuple):
@@ -41,7 +44,7 @@ def _is_lost(load: Load, loads: list[Load], reads: list[Read], is_alive: Callabl
     return is_alive(load)
 
 
-def lost_volatiles(
+def _lost_volatiles(
     source: Source, reads: list[Read], branches: Callable[[], list[Trace]], repaired: bool
 ) -> Iterator[Fault]:
     """`branches` gives the places of the compiled code's branches, to tell which loops are alive."""
@@ -64,9 +67,39 @@ def lost_volatiles(
         lost = [load for load in addresses[fresh:] if is_alive(load) or (len(reads) > fresh and not repaired)]
     for load in lost:
         yield Fault(
-            LOST_VOLATILE,
             load.trace,
             "This volatile load was compiled as a plain one. It may be read once, early, from a stale "
             "cache or not at all, so a wait on it can hang or be skipped.",
             "read the value with `tl.atomic_add(pointer, 0)`, outside any pipelined loop",
         )
+
+
+def _in_ir(kernel: IRKernel) -> Iterator[Fault]:
+    if not kernel.source or not kernel.source.has_volatile:
+        return
+    functions, trace = kernel.module.functions, kernel.module.trace
+    loads = [each for function in functions for each in function.global_effects if each.kind is Kind.LOAD]
+    reads = [Read(trace(each.trace), each.is_fresh) for each in loads]
+    branches = [trace(block.trace) for function in functions for block in function.blocks]
+    yield from _lost_volatiles(kernel.source, reads, lambda: branches, kernel.repaired)
+
+
+def _in_assembly(kernel: AssemblyKernel) -> Iterator[Fault]:
+    if not kernel.source or not kernel.source.has_volatile:
+        return
+    instructions = kernel.program.instructions
+    loads = [each for each in instructions if each.kind is Kind.LOAD]
+    fresh = [Read(each.trace, True) for each in loads if each.bypasses_cache]
+    # An instruction with no line inherits the last one's, so a plain load proves less here than in IR.
+    covered = {(), *(read.trace for read in fresh)}
+    plain = [Read(each.trace, False) for each in loads if each.trace not in covered]
+    branches = [each.trace for each in instructions]
+    yield from _lost_volatiles(kernel.source, fresh + plain, lambda: branches, kernel.repaired)
+
+
+DETECTOR = Detector(
+    Rule("lost-volatile", "error", "A volatile load was compiled as a plain one"),
+    ("amd", "metax"),
+    _in_ir,
+    _in_assembly,
+)

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from .._support import child
-from .files import Input, walk
+from ..._audit import Input, walk
+from ..._support import child
 
 _RECORDER = f"{__package__}.recorder"
 

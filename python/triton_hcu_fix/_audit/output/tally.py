@@ -1,0 +1,99 @@
+"""One run of `check` or `scan`, from its first finding to its exit status."""
+
+import sys
+from collections import Counter
+from collections.abc import Collection, Mapping
+from typing import Protocol
+
+from ..._support.errors import InputError
+from ..._support.terminal import printable
+from ..finding import Finding, Rule
+from .json_list import Json
+from .sarif import Sarif
+from .text import Text, write_graph
+
+FORMATS = ("text", "json", "sarif")
+
+
+class _Writer(Protocol):
+    def add(self, finding: Finding) -> None: ...
+
+    def finish(self, summary: str, problems: list[str]) -> None:
+        """`problems` are what went wrong with the run itself. Standard error has had them."""
+
+
+def _plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def _complain(level: str, text: str) -> None:
+    print(f"triton-hcu-fix: {level}: {printable(text)}", file=sys.stderr)
+
+
+class Tally:
+    def __init__(
+        self,
+        form: str,
+        rules: Mapping[str, Rule],
+        verbs: tuple[str, str],
+        ignored: Collection[str] = (),
+        graphs: bool = False,
+    ) -> None:
+        """`form` is one of FORMATS, and `verbs` what the command does: ("audit", "audited")."""
+        self._verb, self._participle = verbs
+        self._ignored_rules = ignored
+        self._graphs_on_stderr = graphs and form != "text"
+        self._writer: _Writer
+        if form == "text":
+            self._writer = Text(sys.stdout, rules, graphs)
+        else:
+            self._writer = Json(sys.stdout) if form == "json" else Sarif(sys.stdout, rules)
+        self._kernels = self._ignored = 0
+        self._levels: Counter[str] = Counter()
+        self._gaps: Counter[str] = Counter()
+        self._problems: list[str] = []
+        self._refused = False
+
+    def unreadable(self, file: str, cause: str, is_named: bool) -> None:
+        """A file that the user named is an error. One that was only found is not."""
+        self._problems.append(f"cannot {self._verb} {file}: {cause}")
+        self._refused |= is_named
+        _complain("error" if is_named else "warning", self._problems[-1])
+
+    def kernel(self, findings: list[Finding], gap: str | None = None) -> None:
+        """`gap` is what the kernel had that kept some rules from running."""
+        self._kernels += 1
+        if gap:
+            self._gaps[gap] += 1
+        for finding in findings:
+            if finding.rule in self._ignored_rules:
+                self._ignored += 1
+                continue
+            self._levels[finding.level] += 1
+            self._writer.add(finding)
+            if self._graphs_on_stderr and finding.draw:
+                print(printable(f"{finding.rule} at {finding.file}:{finding.line}"), file=sys.stderr)
+                write_graph(finding, sys.stderr)
+
+    def _summary(self) -> str:
+        parts = [_plural(self._levels["error"], "error"), _plural(self._levels["warning"], "warning")]
+        if self._ignored:
+            parts.append(f"{self._ignored} ignored")
+        if self._problems:
+            parts.append(f"{_plural(len(self._problems), 'file')} not {self._participle}")
+        return f"{self._participle.capitalize()} {_plural(self._kernels, 'kernel')}: {', '.join(parts)}."
+
+    def finish(self, if_empty: str, failure: str | None = None) -> int:
+        """Returns the exit status. `failure` is how the user's command failed."""
+        if not self._kernels:
+            if self._refused:
+                return 2
+            cause = "no kernel could be read" if self._problems else if_empty
+            raise InputError(f"nothing to {self._verb}: {cause}")
+        self._writer.finish(self._summary(), [*self._problems, failure] if failure else self._problems)
+        sys.stdout.flush()
+        for gap, count in self._gaps.items():
+            _complain("note", f"{_plural(count, 'kernel')} had {gap}")
+        if failure:
+            _complain("error", failure)
+        return 2 if self._refused else int(bool(self._levels["error"] or failure))

@@ -1,0 +1,84 @@
+"""Findings for a person to read."""
+
+import os
+from collections.abc import Mapping
+from typing import TextIO
+
+from ..._support.terminal import printable, styled
+from ..finding import Finding, Rule
+from . import drawing
+
+_COLOURS = {"error": "red", "warning": "yellow"}
+_MAX_SOURCE_BYTES = 16 << 20
+_MAX_LINE = 200
+
+
+def write_graph(finding: Finding, stream: TextIO) -> None:
+    for line in drawing.draw(finding.draw()) if finding.draw else ():
+        print("   ", styled(line, "red", stream) if drawing.DIVERGENT in line else line, file=stream)
+
+
+def _source_line(file: str, line: int) -> str | None:
+    try:
+        if not os.path.isfile(file):
+            return None
+        with open(file, "rb") as stream:
+            lines = stream.read(_MAX_SOURCE_BYTES).splitlines()
+    except OSError:
+        return None
+    if line > len(lines):
+        return None
+    text = lines[line - 1].decode("utf-8-sig", "replace").expandtabs(4).rstrip()
+    return printable(text if len(text) <= _MAX_LINE else f"{text[:_MAX_LINE]}...")
+
+
+class Text:
+    def __init__(self, stream: TextIO, rules: Mapping[str, Rule], graphs: bool) -> None:
+        self._rules = rules
+        self._stream = stream
+        self._graphs = graphs
+        self._shown: set[int] = set()
+        self._after_repeat = False
+
+    def _style(self, text: str, style: str) -> str:
+        return styled(text, style, self._stream)
+
+    def _print(self, *parts: str) -> None:
+        print(*parts, file=self._stream)
+
+    def add(self, finding: Finding) -> None:
+        colour = _COLOURS[finding.level]
+        heading = self._style(f"{finding.level}[{finding.rule}]", colour)
+        place = printable(f"{finding.file}:{finding.line}" if finding.file else "(no line information)")
+        artifact = printable(finding.artifact)
+        # Autotuning compiles one kernel many times. Its later copies get a line each.
+        key = hash((finding.rule, finding.kernel, place, finding.message))
+        if finding.file and key in self._shown:
+            self._print(f"{heading}: {place} again, in {artifact}")
+            self._after_repeat = True
+            return
+        self._shown.add(key)
+        self._end_repeats()
+        self._print(f"{heading}: {self._style(self._rules[finding.rule].summary, 'bold')}")
+        gutter = " " * len(str(finding.line or 0))
+        self._print(gutter + self._style("-->", "blue"), place, "in", printable(finding.kernel))
+        if finding.file and finding.line and (text := _source_line(finding.file, finding.line)):
+            code = text.lstrip()
+            self._print(self._style(f"{finding.line} |", "blue"), text)
+            carets = " " * (len(text) - len(code)) + self._style("^" * len(code), colour)
+            self._print(gutter, self._style("|", "blue"), carets)
+        notes = [f"called from {printable(file)}:{line}" for file, line in finding.callers]
+        for note in (*notes, finding.problem, finding.remedy, f"compiled to {artifact}"):
+            self._print(gutter, self._style("=", "blue"), note)
+        if self._graphs:
+            write_graph(finding, self._stream)
+        self._print()
+
+    def _end_repeats(self) -> None:
+        if self._after_repeat:
+            self._print()
+        self._after_repeat = False
+
+    def finish(self, summary: str, problems: list[str]) -> None:
+        self._end_repeats()
+        self._print(self._style(summary, "bold"))

@@ -1,0 +1,85 @@
+"""The rules, one a file. Each file ends with its `DETECTOR`, and has a page in docs/rules."""
+
+from collections.abc import Iterable, Iterator
+
+from ..finding import Finding
+from ..places import users_places
+from . import (
+    acquire_poll,
+    divergent_barrier,
+    endless_loop,
+    irreducible_loop,
+    lost_volatile,
+    plain_load_wait,
+    uncovered_release,
+)
+from .detector import AssemblyKernel, Detector, Fault, IRKernel
+
+#: A rule whose faults explain those of others stands before them.
+_DETECTORS = (
+    irreducible_loop.DETECTOR,
+    divergent_barrier.DETECTOR,
+    lost_volatile.DETECTOR,
+    endless_loop.DETECTOR,
+    acquire_poll.DETECTOR,
+    plain_load_wait.DETECTOR,
+    uncovered_release.DETECTOR,
+)
+
+RULES = {detector.rule.name: detector.rule for detector in _DETECTORS}
+
+
+def in_ir(kernel: IRKernel, artifact: str) -> list[Finding]:
+    faults = ((detector, fault) for detector in _DETECTORS for fault in detector.in_ir(kernel))
+    return _findings(_unexplained(faults), kernel, kernel.entry.facts.name, artifact)
+
+
+def in_assembly(kernel: AssemblyKernel, artifact: str) -> list[Finding]:
+    faults = ((each, fault) for each in _DETECTORS if each.in_assembly for fault in each.in_assembly(kernel))
+    return _findings(faults, kernel, kernel.program.name, artifact)
+
+
+def _unexplained(faults: Iterable[tuple[Detector, Fault]]) -> Iterator[tuple[Detector, Fault]]:
+    explained: set[object] = set()
+    for detector, fault in faults:
+        if not (fault.lies_in and explained.issuperset(fault.lies_in)):
+            explained.update(fault.explains)
+            yield detector, fault
+
+
+def _remedy(detector: Detector, fault: Fault, kernel: IRKernel | AssemblyKernel) -> str:
+    must_change = f"kernel must change: {fault.change}."
+    if fault.by_compiler is False:
+        return f"The plugin cannot cure this. The {must_change}"
+    if kernel.repaired:
+        return f"The plugin's repair did not cure this. The {must_change}"
+    if kernel.vendor not in detector.cured_on:
+        return f"By default the plugin does not repair this on this backend, so the {must_change}"
+    if fault.by_compiler is None:
+        return f"The plugin cures this if the source waits on a volatile load. If not, the {must_change}"
+    return "The plugin cures this: compile with triton-hcu-fix active. The kernel need not change."
+
+
+def _findings(
+    faults: Iterable[tuple[Detector, Fault]], kernel: IRKernel | AssemblyKernel, name: str, artifact: str
+) -> list[Finding]:
+    """One finding for each rule and line, however often unrolling and inlining have copied it."""
+    findings: dict[object, Finding] = {}
+    for detector, fault in faults:
+        places = users_places(fault.trace)
+        file, line = places[0] if places else (None, None)
+        rule, remedy = detector.rule, _remedy(detector, fault, kernel)
+        finding = Finding(
+            rule.name,
+            rule.level,
+            name,
+            artifact,
+            file,
+            line,
+            fault.problem,
+            remedy,
+            (*places[1:],),
+            fault.draw,
+        )
+        findings.setdefault((rule.name, file, line), finding)
+    return sorted(findings.values(), key=lambda each: (each.level, each.file or "", each.line or 0))

@@ -1,0 +1,29 @@
+"""A loop that an acquire load steers, on PPU."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from ..._analysis import Kind
+from ..finding import Rule
+from .detector import Detector, Fault, IRKernel
+
+_VENDORS = ("ppu",)
+
+
+def _in_ir(kernel: IRKernel) -> Iterator[Fault]:
+    for function in kernel.functions if kernel.vendor in _VENDORS else ():
+        for loop in function.loops:
+            for read in loop.steering:
+                if read.kind is Kind.LOAD and read.acquires:
+                    yield Fault(
+                        function.trace(read.trace, loop.trace),
+                        "This poll was compiled to an acquire load, which on PPU may never see another "
+                        "program's update. The loop can hang.",
+                        'poll with `sem="acq_rel"`',
+                        draw=partial(function.graph, loop.blocks),
+                    )
+
+
+DETECTOR = Detector(
+    Rule("acquire-poll", "error", "A poll was promoted to an acquire load on PPU"), _VENDORS, _in_ir
+)

@@ -1,0 +1,102 @@
+"""A loop whose exit tests nothing that changes."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import dropwhile
+
+from ..._analysis import Kind
+from ..finding import Rule
+from ..places import Trace
+from ..readers import ttir
+from ..readers.assembly import Instruction, registers
+from .detector import AssemblyKernel, Detector, Fault, IRKernel
+from .waits import WAIT_PROPERLY, asks_for_fresh, at_while, stuck_loops
+
+_MAX_SEARCH = 64
+_TESTS = re.compile(r"_cmp|s_cbranch")
+_WRITES_NOTHING = re.compile(r"s_(?:cmp|bitcmp|cbranch|branch|nop|waitcnt|sleep|delay|barrier)|\w+_store|;")
+_READS_DESTINATION = re.compile(r"mac|addk|mulk|dot\dc|bitset|cmov|swap|movrel|saveexec|writelane|sdwa")
+_READS_OUTSIDE = re.compile(r"_load|_atomic|ds_|time|getreg|sendmsg|swappc|s_trap")
+_LOOKS_AT_LANES = re.compile(r"readfirstlane|readlane|bcnt|ff1|_dpp")
+
+
+def _fault(trace: Trace, loop: ttir.Loop | None, follows_load: bool) -> Fault:
+    """`loop` is the same loop in the source, if that is known."""
+    trace, loads = at_while(trace, loop), loop.loads if loop else None
+    if loads or (loads is None and follows_load):
+        return Fault(
+            trace,
+            "This loop can never exit: the load that it waits on was moved out of it, and is read once. "
+            "A program that has to wait will hang.",
+            WAIT_PROPERLY,
+            asks_for_fresh(loads) if loads else None,
+        )
+    return Fault(
+        trace,
+        "This loop can never exit: nothing in it changes its condition. A program that enters it will hang.",
+        "update the condition inside the loop",
+        by_compiler=False,
+    )
+
+
+def _in_ir(kernel: IRKernel) -> Iterator[Fault]:
+    for stuck in stuck_loops(kernel):
+        if stuck.loop.is_endless:
+            yield stuck.place(_fault(stuck.trace, stuck.written, stuck.on_plain_loads))
+
+
+def _repeats_itself(instructions: list[Instruction]) -> bool:
+    """Whether every trip through these computes the same: none reads what an earlier trip wrote."""
+    opcodes = " ".join(each.opcode for each in instructions)
+    # As lanes leave a loop, what the rest learn about each other changes.
+    if any(each.gathers_lanes for each in instructions) and _LOOKS_AT_LANES.search(opcodes):
+        return False
+    inherited: set[str] = set()
+    written: set[str] = set()
+    for each in instructions:
+        opcode, operands = each.opcode, each.operands
+        if _READS_OUTSIDE.search(opcode):
+            return False
+        first, _, rest = operands.partition(",")
+        writes, reads = registers(first), registers(rest)
+        if _WRITES_NOTHING.match(opcode):
+            writes, reads = set(), writes | reads
+        elif _READS_DESTINATION.search(opcode):
+            reads |= writes
+        elif writes <= reads and (each.gathers_lanes or opcode.startswith("s_mov")):
+            # Adding the same lanes to a mask again changes nothing.
+            writes, reads = set(), reads - writes
+        inherited |= reads - written
+        written |= writes
+    return not inherited & written
+
+
+def _test_of(kernel: AssemblyKernel, loop: int) -> Trace:
+    """The line of a one-block loop, whose test may have been hoisted with its load."""
+    predecessors = kernel.program.predecessors
+    nearest = [loop]
+    for index in nearest:
+        if len(nearest) < _MAX_SEARCH:
+            nearest += [each for each in predecessors[index] if each not in nearest]
+    tests = []
+    for index in nearest:
+        instructions = kernel.program.blocks[index].instructions
+        if index != loop:
+            instructions = list(dropwhile(lambda each: each.kind is not Kind.LOAD, instructions))
+        tests += [each.trace for each in instructions[::-1] if _TESTS.search(each.opcode) and each.trace]
+    whiles = kernel.source.loops_by_test if kernel.source else {}
+    return next((trace for trace in tests if trace[0][1:] in whiles), tests[0] if tests else ())
+
+
+def _in_assembly(kernel: AssemblyKernel) -> Iterator[Fault]:
+    for index, block in enumerate(kernel.program.blocks):
+        if index in block.successors and _repeats_itself(block.instructions):
+            trace = _test_of(kernel, index)
+            written = kernel.source.loop_at(trace) if kernel.source else None
+            yield _fault(trace, written, True)._replace(draw=partial(kernel.program.graph, [index]))
+
+
+DETECTOR = Detector(
+    Rule("endless-loop", "error", "A loop can never exit"), ("amd", "metax"), _in_ir, _in_assembly
+)
