@@ -1,15 +1,17 @@
 """The Triton driver whose device is the executor."""
 
+import inspect
 import math
 import threading
 import time
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
 from triton._C.libtriton import get_cache_invalidating_env_vars
 from triton.backends.driver import DriverBase
+from triton.compiler.compiler import CompiledKernel
 
 from .. import _executor
 from .._support import settings as _settings
@@ -19,6 +21,8 @@ from ._errors import UsageError
 from ._records import Launch
 
 _COMPUTE_UNITS = {"gfx942": 304}
+#: From Triton 3.4 on, loading a binary also tells the most threads that it may have.
+_TAKES_THREAD_LIMIT = "n_max_threads" in inspect.unwrap(CompiledKernel._init_handles).__code__.co_names
 
 #: The open devices, oldest first, each with the thread that opened it.
 opened: list[tuple[Device, int]] = []
@@ -35,28 +39,9 @@ def current() -> Device:
     return (own or entries)[-1][0]
 
 
-class DeviceIndex(int):
-    """Device 0, but a dictionary key of its own for each way of compiling.
-
-    A `JITFunction` keeps its binaries by device and never asks again what made them. This keeps it from
-    serving one chip's binary to another, a stock one as repaired, or any of ours to a real device 0.
-    """
-
-    identity: object
-
-    def __new__(cls, identity: object) -> "DeviceIndex":
-        index = super().__new__(cls, 0)
-        index.identity = identity
-        return index
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, DeviceIndex) and self.identity == other.identity
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-    def __hash__(self) -> int:
-        return hash(self.identity)
+def way_of_compiling() -> Hashable:
+    """All that decides a binary, beside the kernel and its arguments."""
+    return current().arch, _settings.current(), tuple(sorted(get_cache_invalidating_env_vars().items()))
 
 
 class Event:
@@ -113,9 +98,9 @@ class _Utilities:
             "mem_bus_width": 4096,
         }
 
-    def load_binary(self, *arguments: object) -> tuple[None, None, int, int, int]:
+    def load_binary(self, *arguments: object) -> tuple[int | None, ...]:
         """With no module, Triton loads a kernel anew at each launch, and never asks a GPU to unload ours."""
-        return None, None, 0, 0, 1024
+        return (None, None, 0, 0, 1024) if _TAKES_THREAD_LIMIT else (None, None, 0, 0)
 
     def unload_module(self, module: object) -> None:
         """A real device's kernel may be collected while the executor has its driver's place."""
@@ -124,7 +109,7 @@ class _Utilities:
 
 class Launcher:
     def __init__(self, source: Any, metadata: Any) -> None:
-        self._signature = source.signature
+        self._signature = _signature(source)
         self._metadata = metadata
         self._kernel: _kernel.Kernel | None = None
         self._refusal = ""
@@ -179,6 +164,18 @@ class Launcher:
             exit_hook(launch_metadata)
 
 
+def _signature(source: Any) -> dict[Any, Any]:
+    """Until Triton 3.3, an argument that was specialised to 1 or None keeps its type, yet is not passed."""
+    names = getattr(getattr(source, "fn", None), "arg_names", ())
+
+    def named(key: Any) -> Any:
+        return names[key] if isinstance(key, int) and names else key
+
+    constants = set(map(named, getattr(source, "constants", ())))
+    kinds = {named(key): kind for key, kind in source.signature.items()}
+    return {name: "constexpr" if name in constants else kind for name, kind in kinds.items()}
+
+
 def _scratch(size: int, metadata: Any) -> Any:
     alignment = metadata.global_scratch_align
     memory = np.zeros(size + alignment, np.uint8)
@@ -210,8 +207,7 @@ class Driver(DriverBase):  # type: ignore[misc]
         return current().target
 
     def get_current_device(self) -> int:
-        environment = tuple(sorted(get_cache_invalidating_env_vars().items()))
-        return DeviceIndex((current().arch, _settings.current(), environment))
+        return 0
 
     def set_current_device(self, index: object) -> None:
         """There is only one."""

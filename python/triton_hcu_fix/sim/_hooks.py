@@ -13,11 +13,11 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from triton.compiler.compiler import CompiledKernel, make_backend
-from triton.runtime import driver
+from triton.runtime import autotuner, driver
 from triton.runtime.autotuner import Autotuner
 from triton.runtime.jit import JITFunction
 
-from . import _driver
+from . import _binaries, _driver
 from ._arguments import adapt
 from ._device import Device
 from ._patches import patched
@@ -48,13 +48,18 @@ def active(device: Device) -> Iterator[None]:
 
 
 def _install(target: Any) -> None:
+    # Not `set_active`: reading the old one back would start a real driver, or fail for want of one.
+    slot = "_active" if "_active" in vars(driver) else "active"
+    binaries = "device_caches" if "device_caches" in JITFunction.__init__.__code__.co_names else "cache"
     replacements: list[tuple[Any, dict[str, object]]] = [
-        # Not `set_active`: reading the old one back would start a real driver, or fail for want of one.
-        (driver, {"_active": _driver.Driver(displaced=driver._active)}),
-        (JITFunction, {"run": _taking_arrays(JITFunction.run)}),
-        (Autotuner, {"run": _taking_arrays(_tuning_apart(Autotuner.run))}),
+        (driver, {slot: _driver.Driver(displaced=vars(driver)[slot])}),
+        (JITFunction, {"run": _taking_arrays(JITFunction.run), binaries: _binaries.kept_apart(binaries)}),
+        (Autotuner, {"run": _taking_arrays(_choosing_apart(Autotuner.run))}),
+        (Autotuner, {"_bench": _counting(Autotuner._bench)}),
         (CompiledKernel, {"_init_handles": _loading_assembly(CompiledKernel._init_handles)}),
     ]
+    if hasattr(autotuner, "do_bench"):  # Until Triton 3.2, a tuner has no benchmark of its own.
+        replacements.append((autotuner, {"do_bench": _driver.count_instructions}))
     backend: Any
     for backend in type(make_backend(target)).__mro__:
         if "is_within_2gb" in vars(backend):
@@ -75,7 +80,7 @@ def _taking_arrays(run: Callable[..., Any]) -> Callable[..., Any]:
     return wrapper
 
 
-def _tuning_apart(run: Callable[..., Any]) -> Callable[..., Any]:
+def _choosing_apart(run: Callable[..., Any]) -> Callable[..., Any]:
     """What is best on the executor must never reach a real device, through memory or the disk cache."""
 
     @functools.wraps(run)
@@ -83,9 +88,22 @@ def _tuning_apart(run: Callable[..., Any]) -> Callable[..., Any]:
         cache = _tuned.setdefault(tuner, {}).setdefault(_driver.current().arch, {})
         if tuner.cache is not cache:
             with _lock:
-                own = {"cache": cache, "cache_results": False, "do_bench": _driver.count_instructions}
-                _installed.enter_context(patched(tuner, **own))
+                _installed.enter_context(patched(tuner, cache=cache, cache_results=False))
         return run(tuner, *arguments, **keywords)
+
+    return wrapper
+
+
+def _counting(bench: Callable[..., Any]) -> Callable[..., Any]:
+    """Apart from `run`, which libraries' own tuners override."""
+
+    @functools.wraps(bench)
+    def wrapper(tuner: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        if vars(tuner).get("do_bench") is not _driver.count_instructions:
+            with _lock:
+                own = patched(tuner, do_bench=_driver.count_instructions, use_cuda_graph=False)
+                _installed.enter_context(own)
+        return bench(tuner, *arguments, **keywords)
 
     return wrapper
 
@@ -94,8 +112,10 @@ def _loading_assembly(initialise: Callable[[Any], None]) -> Callable[[Any], None
     @functools.wraps(initialise)
     def wrapper(kernel: Any) -> None:
         initialise(kernel)
-        if isinstance(kernel._run, _driver.Launcher):
-            kernel._run.load(kernel)
+        # Asking for the attribute `run` would call this again.
+        launcher = vars(kernel).get("_run") or vars(kernel).get("run")
+        if isinstance(launcher, _driver.Launcher):
+            launcher.load(kernel)
 
     return wrapper
 

@@ -217,6 +217,16 @@ def test_no_setting_is_served_anothers_binary():
     assert 0 not in scalar_atomic_poll.KERNEL.device_caches
 
 
+def test_a_program_finds_its_binaries_under_device_zero():
+    with sim.device(cuda=True):
+        compiled = poke[(1,)](np.zeros(4, np.int32), 3)
+        assert torch.cuda.current_device() == driver.active.get_current_device() == 0
+        assert list(poke.device_caches) == [0]
+        assert compiled in poke.device_caches[0][0].values()
+        poke.device_caches.clear()
+        assert poke[(1,)](np.zeros(4, np.int32), 3) is not compiled
+
+
 def test_devices_nest_and_each_compiles_for_its_own_chip():
     out = np.zeros(4, np.int32)
     with sim.device("gfx90a") as outer:
