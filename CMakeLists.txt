@@ -8,6 +8,14 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-Wall -ffunction-sections -fdata-sections)
 
+option(HCU_FIX_SANITIZE "Build with ASan, UBSan and assertions. Python must then preload libasan" OFF)
+if(HCU_FIX_SANITIZE)
+  # The check of a vptr needs RTTI, which MLIR is built without.
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+  add_compile_options(${sanitizers} -UNDEBUG -D_GLIBCXX_ASSERTIONS -g1 -fno-omit-frame-pointer)
+  add_link_options(${sanitizers})
+endif()
+
 set(HCU_FIX_MODULES passes analysis executor CACHE STRING "The extension modules to build")
 if(HCU_FIX_MODULES)
   find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)

@@ -30,7 +30,7 @@ filecheck = shutil.which(
 if filecheck is None:
     lit_config.fatal("these tests need FileCheck on PATH")
 
-for name in ("PYTHONPATH", "FLAGTREE_BACKEND"):
+for name in ("PYTHONPATH", "FLAGTREE_BACKEND", "LD_PRELOAD", "ASAN_OPTIONS", "UBSAN_OPTIONS"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
 config.environment.update(TRITON_CACHE_DIR=f"{scratch.name}/cache", TRITON_HCU_FIX="strict")

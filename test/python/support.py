@@ -2,6 +2,8 @@
 
 import contextlib
 import functools
+import importlib.metadata
+import importlib.util
 import os
 import subprocess
 import sys
@@ -17,6 +19,18 @@ CASES = {path.stem: path for path in sorted((ROOT / "test" / "cases").glob("*.py
 #: Neither a wrong program, nor one that aborts the host's compiler and with it the test's process.
 CORRECT_CASES = [name for name in CASES if not name.startswith(("userbug_", "hostcrash_"))]
 ARCHS = ("gfx90a", "gfx942")
+REFERENCE_TRITON = "3.6.0"
+#: Every other Triton that the cases run on, and whether that takes --full.
+OTHER_TRITONS = {
+    line.split()[0]: line.endswith("full")
+    for line in (ROOT / "test" / "tritons.txt").read_text().splitlines()
+    if not line.startswith("#")
+}
+_HOW_TO_GET = {
+    "llvm18": "LLVM 18 is missing. Run scripts/test where apt offers llvm-18, or with micromamba on PATH",
+    "mlir19": "MLIR 19 is missing. Run scripts/test where apt offers mlir-19-tools (after apt-get "
+    "update), or with micromamba on PATH",
+}
 
 
 def dependency(name):
@@ -24,14 +38,31 @@ def dependency(name):
     path = ROOT / ".deps" / name
     if not path.is_dir():
         report = pytest.fail if os.environ.get("CI") else pytest.skip
-        report(f".deps/{name} is missing: scripts/test installs it")
+        report(_HOW_TO_GET.get(name, f".deps/{name} is missing: scripts/test installs it"))
     return path
+
+
+@functools.cache
+def installed_triton():
+    """The distribution and version that `import triton` would find, such as "triton 3.6.0"."""
+    spec = importlib.util.find_spec("triton")
+    if spec is None:
+        return "no Triton"
+    folder = Path(spec.origin).parents[1]
+    for name in ("flagtree", "triton"):
+        for found in importlib.metadata.distributions(name=name, path=[str(folder)]):
+            return f"{name} {found.version}"
+    return f"the Triton in {folder}"
+
+
+def on_reference_triton():
+    return installed_triton() == f"triton {REFERENCE_TRITON}"
 
 
 def python(*arguments, triton=None, env=None, timeout=600, **options):
     """Runs a child Python that can import these helpers, on the given version of Triton."""
     path = [str(Path(__file__).parent), *filter(None, [os.environ.get("PYTHONPATH")])]
-    if triton not in (None, "3.6.0"):
+    if triton not in (None, REFERENCE_TRITON):
         path.insert(0, str(dependency(f"triton-{triton}")))
     return subprocess.run(
         [sys.executable, *map(str, arguments)],

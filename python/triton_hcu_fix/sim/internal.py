@@ -1,8 +1,23 @@
 """What our own commands need from `sim` beyond its public names. None of it is promised to users."""
 
+from ._arguments import allocation, check_dtype, convert
 from ._errors import ERRORS
-from ._explain import name_place
-from ._host import ARCHS, DEFAULT_ARCH, describe
+from ._explain import explain, name_place, quote
+from ._host import ARCHS, DEFAULT_ARCH, describe, import_triton, target
 from ._running import stop_all
 
-__all__ = ["ARCHS", "DEFAULT_ARCH", "ERRORS", "describe", "name_place", "stop_all"]
+__all__ = [
+    "ARCHS",
+    "DEFAULT_ARCH",
+    "ERRORS",
+    "allocation",
+    "check_dtype",
+    "convert",
+    "describe",
+    "explain",
+    "import_triton",
+    "name_place",
+    "quote",
+    "stop_all",
+    "target",
+]

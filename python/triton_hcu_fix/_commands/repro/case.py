@@ -15,9 +15,8 @@ from ..._support import kernel_file
 from ..._support.errors import InputError
 from ..._support.notify import summary
 from ..._support.terminal import printable
-from ...sim._arguments import check_dtype
-from ...sim._explain import name_place, quote
-from ...sim._records import Place
+from ...sim import Place
+from ...sim.internal import check_dtype, name_place, quote
 from . import memory
 
 _MOST_WARPS = 32

@@ -6,7 +6,7 @@ import sys
 
 from ..._support import settings as _settings
 from ..._support.errors import InputError
-from ...sim._host import ARCHS
+from ...sim.internal import ARCHS
 from . import session, table
 from .results import Machine, Result
 

@@ -9,7 +9,7 @@ from ..._support import child
 from ..._support.errors import InputError
 from ..._support.notify import summary
 from ..._support.terminal import printable
-from ...sim._host import import_triton
+from ...sim.internal import import_triton
 from . import memory, runner
 from .case import Case
 from .results import Attempt, Machine, Run

@@ -7,8 +7,8 @@ from ... import _executor, sim
 from ..._support import child
 from ..._support.errors import InputError
 from ..._support.progress import describe_progress
-from ...sim import _host
-from ...sim._explain import explain
+from ...sim import internal
+from ...sim.internal import explain
 from . import memory, runner
 from .case import Case
 from .results import Attempt, Machine, Run
@@ -18,7 +18,7 @@ _STEPS_TO_PROVE = 20_000
 
 
 def survey(arch: str, schedules: int, noise: bool) -> Machine:
-    stand_in = _host.describe(_host.target(arch))
+    stand_in = internal.describe(internal.target(arch))
     how = f"Each build ran on {schedules} schedule{'s' * (schedules > 1)}"
     start = "as noise" if noise else "at zero"
     sentences = ("This is a simulation on the CPU: no accelerator ran.", stand_in)

@@ -11,7 +11,7 @@ from ..._support import settings as _settings
 from ..._support.errors import InputError
 from ..._support.notify import RepairWarning, summary
 from ..._support.terminal import printable
-from ...sim._host import import_triton
+from ...sim.internal import import_triton
 from .case import Case, load
 from .results import Attempt, Run
 

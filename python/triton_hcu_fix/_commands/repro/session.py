@@ -10,7 +10,7 @@ from ..._support.child import Child, Lost
 from ..._support.errors import InputError
 from ..._support.progress import StatusLine
 from ..._support.terminal import printable
-from ...sim._host import DEFAULT_ARCH
+from ...sim.internal import DEFAULT_ARCH
 from . import on_device, on_sim, probes, reports
 from .results import Attempt, Machine, Result, Run
 
