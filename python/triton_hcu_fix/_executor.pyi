@@ -143,6 +143,7 @@ class Program:
         noise: bool = False,
         resident: int = ...,
         step_limit: int = ...,
+        strict_release: bool = False,
         progress: Callable[[int, int], object] | None = None,
     ) -> Result:
         """Runs the kernel. Raises ValueError for a launch that is malformed or past a limit.
@@ -158,6 +159,7 @@ class Program:
             and any 8 seeds in a row cover every kind.
         noise: LDS, scratch and registers start as noise and not as zeros.
         resident: the most workgroups on the chip at once. The rest start as others finish.
+        strict_release: a release covers no write that another wave has yet to wait for.
         progress: called about ten times a second with (wave-instructions, finished workgroups).
             What it raises ends the launch and propagates, as KeyboardInterrupt does on Ctrl-C
             with or without it. The GIL is released in between.

@@ -3,6 +3,7 @@
 import contextlib
 import math
 import operator
+import os
 import time
 from collections.abc import Sequence
 from dataclasses import fields
@@ -15,6 +16,9 @@ from ._errors import ERRORS, UsageError
 from ._kernel import Kernel
 from ._records import Counters, Launch
 from ._running import Progress, stoppable
+
+#: For the project's own tests, which hold the repair to more than LLVM's sequences promise.
+_STRICT_RELEASE = "_TRITON_HCU_FIX_STRICT_RELEASE"
 
 
 class Device:
@@ -110,6 +114,7 @@ class Device:
                     noise=self.noise,
                     resident=self.resident,
                     step_limit=self.step_limit,
+                    strict_release=os.environ.get(_STRICT_RELEASE) == "1",
                     progress=progress,
                 )
         except ValueError as error:
