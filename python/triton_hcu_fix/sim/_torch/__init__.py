@@ -1,5 +1,6 @@
-"""Makes torch's "cuda" device mean the executor. Importing this imports torch."""
+"""Makes torch's "cuda" device mean the executor, and look like a HIP card. Importing this imports torch."""
 
-from .tensors import redirected
+from .lenience import check_launch
+from .redirection import redirected
 
-__all__ = ["redirected"]
+__all__ = ["check_launch", "redirected"]

@@ -10,8 +10,10 @@ from triton.runtime import driver
 
 from .._driver import Event
 from .._patches import patched
+from . import generators, registrations
 
 _MEMORY = 64 << 30
+_HIP_VERSION = "6.3.0"
 _NOTHING_TO_DO = (
     "_sleep",
     "empty_cache",
@@ -73,8 +75,10 @@ def _properties(device: object = None) -> Any:
         total_memory=_MEMORY,
         multi_processor_count=chip["multiprocessor_count"],
         max_threads_per_multi_processor=chip["max_threads_per_sm"],
+        max_threads_per_block=1024,
         regs_per_multiprocessor=chip["max_num_regs"],
         shared_memory_per_block=chip["max_shared_mem"],
+        shared_memory_per_block_optin=chip["max_shared_mem"],
         shared_memory_per_multiprocessor=chip["max_shared_mem"],
         warp_size=chip["warpSize"],
         L2_cache_size=8 << 20,
@@ -82,30 +86,46 @@ def _properties(device: object = None) -> Any:
 
 
 def _seed(seed: int) -> None:
-    """The device's random numbers are the CPU's."""
-    torch.default_generator.manual_seed(seed)
+    generators.default.manual_seed(int(seed))
+
+
+def _set_state(new_state: Any, device: object = None) -> None:
+    generators.default.set_state(new_state)
+
+
+class _Graph:
+    def __init__(self, *arguments: object, **keywords: object) -> None:
+        registrations.refuse("a CUDA graph", "each launch runs when it is made")
 
 
 @contextlib.contextmanager
 def simulated() -> Iterator[None]:
+    # As if the program's latest `torch.manual_seed` had found this device.
+    generator = generators.default.manual_seed(torch.initial_seed())
     with (
         patched(
             torch.cuda,
             **{name: _constant(value) for name, value in _CONSTANTS.items()},
-            **dict.fromkeys(("device", "device_of", "stream"), _Context),
+            **dict.fromkeys(("device", "device_of", "stream", "_DeviceGuard"), _Context),
             **dict.fromkeys(("Stream", "current_stream", "default_stream"), _Stream),
+            **dict.fromkeys(("CUDAGraph", "graph", "make_graphed_callables"), _Graph),
+            **dict.fromkeys(("manual_seed", "manual_seed_all"), _seed),
+            **dict.fromkeys(("seed", "seed_all"), generator.seed),
+            _initialized=True,  # Or checkpointing would not save the generator's state.
             Event=Event,
-            initial_seed=torch.initial_seed,
-            manual_seed=_seed,
-            manual_seed_all=_seed,
-            get_rng_state=lambda device=None: torch.get_rng_state(),
-            get_rng_state_all=lambda: [torch.get_rng_state()],
-            set_rng_state=lambda new_state, device=None: torch.set_rng_state(new_state),
-            set_rng_state_all=lambda new_states: torch.set_rng_state(*new_states),
+            default_generators=(generator,),
+            initial_seed=generator.initial_seed,
+            get_rng_state=lambda device=None: generator.get_state(),
+            get_rng_state_all=lambda: [generator.get_state()],
+            set_rng_state=_set_state,
+            set_rng_state_all=lambda new_states: _set_state(*new_states),
             get_device_properties=_properties,
             get_device_name=lambda device=None: _properties().name,
             get_device_capability=lambda device=None: (_properties().major, _properties().minor),
+            get_arch_list=lambda: [_properties().gcnArchName],
         ),
+        patched(torch, Generator=generators.Generator),
+        patched(torch.version, hip=torch.version.hip or _HIP_VERSION, cuda=None),
         patched(getattr(torch, "accelerator", SimpleNamespace()), synchronize=_constant(None)),
         patched(torch.cuda.nvtx, range_push=_constant(0), range_pop=_constant(0), mark=_constant(None)),
     ):

@@ -1,0 +1,62 @@
+"""What a card refuses and the executor can do, since all its memory is the host's. `run` warns of each."""
+
+import functools
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+import triton
+
+from ..._support.terminal import printable
+from . import marks, tracing
+
+#: Whether to warn.
+enabled = False
+_PRODUCTS = ("addmm", "bmm", "cat", "linear", "matmul", "mm", "stack")
+_LIBRARIES = tuple(
+    os.path.dirname(file or "") + os.sep
+    for file in (torch.__file__, triton.__file__, sys.modules[__name__.partition(".")[0]].__file__)
+)
+
+
+def check_launch(kernel: str, arguments: Sequence[tuple[str, str, Any]]) -> None:
+    if not enabled or tracing.in_graph.get():
+        return
+    for name, _, value in arguments:
+        # `triton.reinterpret` wraps a tensor.
+        for tensor in marks.tensors(
+            [value if isinstance(value, torch.Tensor) else getattr(value, "base", 0)]
+        ):
+            # An empty tensor's pointer is null, which a launch takes.
+            if marks.side(tensor) in (None, marks.Side.HOST) and tensor.numel():
+                _warn(f"argument {name} of {kernel} is a host tensor, which a real launch refuses")
+
+
+def check_operation(function: Any, inputs: Sequence[Any]) -> None:
+    """For an operation on the device."""
+    if not enabled:
+        return
+    name = getattr(function, "__name__", "")
+    if name in ("numpy", "__array__"):
+        _warn("NumPy is given a tensor on the device, which a card refuses: call .cpu() first")
+    elif len(inputs) > 1 and _needs_one_device(name.strip("_")):
+        if any(not marks.on_device(tensor) and marks.side(tensor) and tensor.dim() for tensor in inputs):
+            _warn(f"{name} is given tensors on both the host and the device, which a card refuses")
+
+
+@functools.cache
+def _needs_one_device(name: str) -> bool:
+    packet = getattr(torch.ops.aten, name, None)
+    if not isinstance(packet, torch._ops.OpOverloadPacket) or name == "copy":
+        return False
+    return name in _PRODUCTS or any(torch.Tag.pointwise in getattr(packet, each).tags for each in packet)
+
+
+def _warn(message: str) -> None:
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_code.co_filename.startswith(_LIBRARIES):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(f"triton-hcu-fix: {printable(message)}", RuntimeWarning, stacklevel=level)

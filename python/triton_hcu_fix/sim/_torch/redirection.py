@@ -1,0 +1,95 @@
+"""Puts the imitation in place. Like Triton's driver it is process-wide, until the last device closes."""
+
+import contextlib
+import functools
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from torch import serialization
+from torch.utils import _device as default_device
+
+from .._patches import patched
+from . import autocast, backward, cuda_api, generators, marks, mode, operators, precision
+
+_lock = threading.Lock()
+_installed = contextlib.ExitStack()
+_users = 0
+
+
+@contextlib.contextmanager
+def redirected() -> Iterator[None]:
+    global _users
+    with _lock:
+        if not _users:
+            _install()
+        _users += 1
+    try:
+        with mode.entered():
+            yield
+    finally:
+        with _lock:
+            _users -= 1
+            if not _users:
+                _installed.close()
+
+
+def _install() -> None:
+    _register_own_kernels()
+    with contextlib.ExitStack() as context:
+        for part in (
+            cuda_api.simulated(),
+            operators.routed(),
+            backward.sided(),
+            patched(
+                serialization, default_restore_location=_restoring(serialization.default_restore_location)
+            ),
+            patched(threading.Thread, start=_starting_in_mode(threading.Thread.start)),
+            patched(default_device.DeviceContext, __torch_function__=_with_default_device),
+        ):
+            context.enter_context(part)
+        _installed.push(context.pop_all())
+
+
+@functools.cache
+def _register_own_kernels() -> None:
+    """They stay, since nothing reaches them once the mode is gone."""
+    autocast.register()
+    generators.register()
+    operators.register_composites()
+    precision.register()
+
+
+def _with_default_device(context: Any, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    """`torch.set_default_device` is a mode too, and one that runs after ours."""
+    kwargs = dict(kwargs or {})
+    if function in default_device._device_constructors() and kwargs.get("device") is None:
+        return mode.call(function, args, {**kwargs, "device": context.device})
+    return function(*args, **kwargs)
+
+
+def _restoring(restore: Callable[[Any, str], Any]) -> Callable[[Any, str], Any]:
+    """For `torch.load`, of tensors that were saved from a GPU or are mapped to one."""
+
+    def wrapper(storage: Any, location: str) -> Any:
+        if not str(location).startswith("cuda"):
+            return restore(storage, location)
+        marks.place_storage(storage)
+        return storage
+
+    return wrapper
+
+
+def _starting_in_mode(start: Callable[[Any], None]) -> Callable[[Any], None]:
+    @functools.wraps(start)
+    def wrapper(thread: Any) -> None:
+        run = thread.run
+
+        def run_in_mode() -> None:
+            with mode.entered():
+                run()
+
+        thread.run = run_in_mode
+        start(thread)
+
+    return wrapper
