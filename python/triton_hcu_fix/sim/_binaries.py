@@ -29,17 +29,21 @@ class _AsDeviceZero(MutableMapping[int, Any]):
         self._entries = entries
         self._key = key
 
+    def _key_of(self, device: object) -> Hashable:
+        """Another driver may take the executor's place for one compile, with a device of its own."""
+        return self._key if device == 0 else device
+
     def __getitem__(self, device: int) -> Any:
-        return self._entries[self._key]
+        return self._entries[self._key_of(device)]
 
     def __setitem__(self, device: int, entry: Any) -> None:
-        self._entries[self._key] = entry
+        self._entries[self._key_of(device)] = entry
 
     def __delitem__(self, device: int) -> None:
-        del self._entries[self._key]
+        del self._entries[self._key_of(device)]
 
     def __contains__(self, device: object) -> bool:
-        return device == 0 and self._key in self._entries
+        return self._key_of(device) in self._entries
 
     def __iter__(self) -> Iterator[int]:
         return iter(range(len(self)))
