@@ -4,11 +4,24 @@ Importing the package activates it, and once it is installed every Python start-
 must stay cheap. That is also too early for pytest to rewrite its assertions: PYTEST_DONT_REWRITE.
 """
 
+import os
+
 from ._plugin import hook
 
 __version__ = "0.1.0"
+#: Set by `run`, so that the Python processes which a program starts get its device too.
+_RUN = "_TRITON_HCU_FIX_RUN"
+
+
+def _join_run() -> None:
+    import importlib
+
+    importlib.import_module(f"{__name__}.sim.internal").join_session()
+
 
 hook.install()
+if _RUN in os.environ:
+    hook.after_torch_or_triton(_join_run)
 
 
 def __getattr__(name: str) -> object:

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from .. import __version__
+from .. import _RUN, __version__
 from .._support.errors import InputError
 from .._support.terminal import printable
 
@@ -16,7 +16,7 @@ _PROGRAM = "triton-hcu-fix"
 #: Each command's module, and its summary.
 _COMMANDS = {
     "repro": ("repro.command", "compile and run cases, stock beside repaired"),
-    "run": ("run", "run a script with its kernels on the executor"),
+    "run": ("run.command", "run a script or a module with its kernels on the executor"),
     "check": ("check.command", "audit compiled kernels"),
     "opt": ("opt", "run passes on MLIR text"),
     "doctor": ("doctor.command", "show the host, and whether the repair is really active"),
@@ -44,6 +44,8 @@ def _dispatch(argv: Sequence[str]) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # A command that a program starts under `run` must not take that simulated device for a real one.
+    os.environ.pop(_RUN, None)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

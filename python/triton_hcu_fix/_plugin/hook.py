@@ -7,13 +7,15 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
     from importlib.machinery import ModuleSpec
     from types import ModuleType
     from typing import Any
 
 TRITON = "triton"
 _WATCHED = (TRITON, "torch._inductor.codecache")
+#: What `after_torch_or_triton` is still to call, by each module that it waits for.
+_waiting: "dict[str, Callable[[], None]]" = {}
 
 
 def activate_in(name: str) -> None:
@@ -32,6 +34,25 @@ def _is_running(name: str) -> bool:
     return bool(getattr(getattr(sys.modules.get(name), "__spec__", None), "_initializing", False))
 
 
+def after_torch_or_triton(function: "Callable[[], None]") -> None:
+    """Calls `function` once, when the first of the two has been imported."""
+    _waiting.update(dict.fromkeys(("torch", TRITON), function))
+    for name in ("torch", TRITON):
+        if name in sys.modules and not _is_running(name):
+            _call_waiting(name)
+
+
+def _call_waiting(name: str) -> None:
+    # If one imports the other, wait for the outer one.
+    if name in _waiting and not any(_is_running(other) for other in _waiting if other != name):
+        function = _waiting[name]
+        _waiting.clear()
+        try:
+            function()
+        except Exception as error:
+            print(f"triton-hcu-fix: this process has no simulated device: {error!r}", file=sys.stderr)
+
+
 class _Loader:
     """Stands in for a module's own loader until the module is run."""
 
@@ -45,7 +66,9 @@ class _Loader:
     def exec_module(self, module: "ModuleType") -> None:
         self._spec.loader = module.__loader__ = self._loader
         self._loader.exec_module(module)
-        activate_in(self._spec.name)
+        if self._spec.name in _WATCHED:
+            activate_in(self._spec.name)
+        _call_waiting(self._spec.name)
 
 
 class _Finder:
@@ -59,7 +82,7 @@ class _Finder:
     ) -> "ModuleSpec | None":
         if self._overdue:
             self._catch_up()
-        if name not in _WATCHED:
+        if name not in _WATCHED and name not in _waiting:
             return None
         # Only later finders: an earlier one may be another hook, which is now asking us.
         for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:

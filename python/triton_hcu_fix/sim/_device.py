@@ -5,7 +5,7 @@ import math
 import operator
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -19,6 +19,8 @@ from ._running import Progress, stoppable
 
 #: For the project's own tests, which hold the repair to more than LLVM's sequences promise.
 _STRICT_RELEASE = "_TRITON_HCU_FIX_STRICT_RELEASE"
+#: Each is told of every launch that has ended, on any device.
+watchers: list[Callable[["Device", Launch], None]] = []
 
 
 class Device:
@@ -139,6 +141,8 @@ class Device:
         self.launches += 1
         self.counters += launch.counters
         self.last = launch
+        for watch in watchers:
+            watch(self, launch)
         if launch.outcome != "ok":
             self.first_failure = self.first_failure or launch
             raise ERRORS[launch.outcome](launch)

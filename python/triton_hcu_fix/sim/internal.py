@@ -5,6 +5,7 @@ from ._errors import ERRORS
 from ._explain import explain, name_place, quote
 from ._host import ARCHS, DEFAULT_ARCH, describe, import_triton, target
 from ._running import stop_all
+from ._session import join_session, own_launches, session_options, start_session
 
 __all__ = [
     "ARCHS",
@@ -16,8 +17,12 @@ __all__ = [
     "describe",
     "explain",
     "import_triton",
+    "join_session",
     "name_place",
+    "own_launches",
     "quote",
+    "session_options",
+    "start_session",
     "stop_all",
     "target",
 ]

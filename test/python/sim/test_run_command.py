@@ -1,5 +1,6 @@
 """`triton-hcu-fix run`."""
 
+import os
 import textwrap
 from pathlib import Path
 
@@ -9,12 +10,16 @@ import support
 SCRIPT = Path(__file__).parent / "scripts" / "grid_barrier.py"
 
 
+def without_torch(folder, *arguments):
+    """Importing torch would be most of these tests' time. This hides it from child processes too."""
+    (folder / "sitecustomize.py").write_text("import hide_torch")
+    path = [folder, *SCRIPT.parents[:3], *filter(None, [os.environ.get("PYTHONPATH")])]
+    return support.cli("run", *arguments, cwd=folder, env={"PYTHONPATH": os.pathsep.join(map(str, path))})
+
+
 def run_without_torch(folder, source, *arguments):
-    """Importing torch would be most of these tests' time."""
-    script = folder / "script.py"
-    script.write_text(textwrap.dedent(source))
-    main = "import hide_torch, sys; from triton_hcu_fix._commands import main; sys.exit(main())"
-    return support.python("-c", main, "run", *arguments, script, cwd=SCRIPT.parent)
+    (folder / "script.py").write_text(textwrap.dedent(source))
+    return without_torch(folder, *arguments, folder / "script.py")
 
 
 def test_a_gpu_script_finishes_and_keeps_its_own_arguments():
@@ -62,6 +67,43 @@ def test_a_failure_that_a_late_thread_swallows_still_fails(tmp_path):
     assert "poke faulted on the simulated gfx90a (seed 5" in done.stderr
 
 
+def test_a_run_with_no_launch_ends_with_a_warning(tmp_path):
+    done = run_without_torch(tmp_path, "print('fine')")
+    assert (done.returncode, done.stdout) == (0, "fine\n")
+    assert "NO KERNEL WAS LAUNCHED" in done.stderr.splitlines()[-4] and done.stderr.endswith("!!!\n")
+
+
+def test_a_module_runs_as_main_with_its_own_arguments(tmp_path):
+    (tmp_path / "tool").mkdir()
+    (tmp_path / "tool" / "__main__.py").write_text("import sys; print(__name__, sys.argv[1:]); 1 / 0")
+    done = without_torch(tmp_path, "-m", "tool", "--s", "--seed", "--", "-h")
+    assert (done.returncode, done.stdout) == (1, "__main__ ['--s', '--seed', '--', '-h']\n")
+    assert done.stderr.count("File ") == 1 and "ZeroDivisionError" in done.stderr
+
+
+def test_a_failure_in_a_child_fails_the_run_and_ends_the_schedules(tmp_path):
+    (tmp_path / "child.py").write_text(
+        "import numpy as np\n"
+        "from sim_kernels import poke\n"
+        "from triton_hcu_fix.sim import internal\n"
+        "poke[(1,)](np.zeros(4, np.int32), 3 if internal.session_options()['seed'] == 4 else 99)\n"
+    )
+    (tmp_path / "parent.py").write_text(
+        "import subprocess, sys; subprocess.run([sys.executable, 'child.py'])"
+    )
+    done = without_torch(tmp_path, "--seed", "4", "--schedules", "3", "parent.py")
+    ours = [line for line in done.stderr.splitlines() if line.startswith("triton-hcu-fix: ")]
+    assert done.returncode == 1
+    assert [line.split(": ")[1][:20] for line in ours] == [
+        "seed 4 (1 of 3)",
+        "simulated 1 launch o",
+        "seed 5 (2 of 3)",
+        "poke faulted on the ",
+        "simulated 1 launch o",
+        "seed 5 failed. To re",
+    ]
+
+
 ABANDONED_LAUNCH = f"""
 import sys, threading
 import numpy as np
@@ -101,6 +143,14 @@ def test_python_exits_cleanly_while_a_watched_thread_is_still_launching():
         (["."], "cannot read .: Is a directory"),
         (["broken.py"], "broken.py is not valid Python"),
         (["--arch", "sm90", "empty.py"], "invalid choice: 'sm90'"),
+        (["pytest", "-k", "a b"], "type: triton-hcu-fix run -m pytest -k 'a b'"),
+        (["python3", "-m", "pytest"], "type: triton-hcu-fix run -m pytest"),
+        (["-m"], "-m needs the name of a module"),
+        (["-m", "missing.part"], "no module named 'missing.part'"),
+        (["-m", ".relative"], "no module named '.relative'"),
+        (["--schedules", "0", "empty.py"], "--schedules must be from 1"),
+        (["--schedules", "2", "--step-limit", "0", "empty.py"], "step_limit must be an integer from 1"),
+        (["--resident", "0", "empty.py"], "resident must be an integer from 1"),
         (["--seed", "-1", "empty.py"], "seed must be an integer from 0"),
     ],
 )

@@ -1,10 +1,11 @@
 """What a card refuses and the executor can do, since all its memory is the host's. `run` warns of each."""
 
+import contextlib
 import functools
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
@@ -13,8 +14,7 @@ import triton
 from ..._support.terminal import printable
 from . import marks, tracing
 
-#: Whether to warn.
-enabled = False
+_enabled = False
 _PRODUCTS = ("addmm", "bmm", "cat", "linear", "matmul", "mm", "stack")
 _LIBRARIES = tuple(
     os.path.dirname(file or "") + os.sep
@@ -22,8 +22,18 @@ _LIBRARIES = tuple(
 )
 
 
+@contextlib.contextmanager
+def warning_of_lenience() -> Iterator[None]:
+    global _enabled
+    before, _enabled = _enabled, True
+    try:
+        yield
+    finally:
+        _enabled = before
+
+
 def check_launch(kernel: str, arguments: Sequence[tuple[str, str, Any]]) -> None:
-    if not enabled or tracing.in_graph.get():
+    if tracing.in_graph.get():
         return
     for name, _, value in arguments:
         # `triton.reinterpret` wraps a tensor.
@@ -37,14 +47,18 @@ def check_launch(kernel: str, arguments: Sequence[tuple[str, str, Any]]) -> None
 
 def check_operation(function: Any, inputs: Sequence[Any]) -> None:
     """For an operation on the device."""
-    if not enabled:
+    if not _enabled:
         return
     name = getattr(function, "__name__", "")
     if name in ("numpy", "__array__"):
         _warn("NumPy is given a tensor on the device, which a card refuses: call .cpu() first")
-    elif len(inputs) > 1 and _needs_one_device(name.strip("_")):
-        if any(not marks.on_device(tensor) and marks.side(tensor) and tensor.dim() for tensor in inputs):
-            _warn(f"{name} is given tensors on both the host and the device, which a card refuses")
+    elif len(inputs) > 1 and any(map(_is_host_array, inputs)) and _needs_one_device(name.strip("_")):
+        _warn(f"{name} is given tensors on both the host and the device, which a card refuses")
+
+
+def _is_host_array(tensor: Any) -> bool:
+    """A card takes a tensor with no dimensions from the host, as a number."""
+    return marks.side(tensor) in (marks.Side.HOST, marks.Side.PINNED) and tensor.dim() > 0
 
 
 @functools.cache

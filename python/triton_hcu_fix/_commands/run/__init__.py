@@ -1,0 +1,1 @@
+"""`run`: a program written for a GPU, with its kernels on the executor."""

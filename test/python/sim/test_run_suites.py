@@ -1,0 +1,67 @@
+"""`triton-hcu-fix run -m`, on a suite that knows nothing of this package."""
+
+import re
+import textwrap
+from pathlib import Path
+
+import support
+
+SUITE = f"""
+    import multiprocessing, subprocess, sys
+    import pytest, torch
+
+    AT_COLLECTION = torch.zeros(4, device="cuda")
+    sys.path += {[str(folder) for folder in Path(__file__).parents[:2]]!r}
+    from sim_kernels import poke
+
+    def launch():
+        out = torch.zeros(4, device="cuda")
+        poke[(1,)](out, 3)
+        assert out[3] == 7 and torch.cuda.get_device_name() == "simulated gfx942"
+
+    @pytest.mark.skipif(not torch.cuda.is_available(), reason="no card")
+    def test_launch():
+        launch()
+
+    def test_without_a_kernel():
+        assert (AT_COLLECTION + 1).is_cuda
+
+    def test_children():
+        launch()
+        subprocess.run([sys.executable, "-c", "import test_user; test_user.launch()"], check=True)
+        forked = multiprocessing.get_context("fork").Process(target=launch)
+        forked.start()
+        forked.join()
+        assert forked.exitcode == 0
+        light = "import sys; assert not {{'numpy', 'torch', 'triton'}} & set(sys.modules)"
+        subprocess.run([sys.executable, "-c", light], check=True)
+
+    def test_what_a_card_refuses():
+        with pytest.warns(RuntimeWarning, match="argument out of poke is a host tensor") as caught:
+            poke[(1,)](torch.zeros(4), 3)
+        assert caught[0].filename == __file__
+        poke[(1,)](torch.zeros(4).pin_memory(), 3)
+        with pytest.warns(RuntimeWarning, match="add is given tensors on both the host and the device"):
+            AT_COLLECTION + torch.ones(4)
+        AT_COLLECTION[torch.tensor([1])] + torch.tensor(1)
+        with pytest.warns(RuntimeWarning, match="NumPy is given a tensor on the device"):
+            AT_COLLECTION.numpy()
+
+    @pytest.mark.hcu_sim(schedules=1)
+    def test_the_fixture_takes_the_options_of_run(hcu_sim):
+        launch()
+        assert (hcu_sim.noise, hcu_sim.resident, hcu_sim.step_limit) == (True, 7, 12345)
+"""
+
+
+def test_a_suite_has_the_device_at_collection_in_workers_and_in_children(tmp_path):
+    (tmp_path / "test_user.py").write_text(textwrap.dedent(SUITE))
+    options = ("--arch", "gfx942", "--noise", "--resident", "7", "--step-limit", "12345")
+    suite = ("-m", "pytest", "-n", "1", "-W", "error::RuntimeWarning", "--", "test_user.py")
+    done = support.cli("run", *options, *suite, cwd=tmp_path)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert re.search(
+        r"1 of 5 passed tests launched no kernel =+\n.*test_without_a_kernel\n=+ 5 passed", done.stdout
+    )
+    (line,) = done.stderr.splitlines()
+    assert "simulated 7 launches" in line
