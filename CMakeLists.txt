@@ -27,6 +27,8 @@ endif()
 function(hcu_fix_module name)
   pybind11_add_module(${name} NO_EXTRAS ${ARGN})
   target_link_options(${name} PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections)
+  # The cache key reads this hash in place of the whole library.
+  target_link_options(${name} PRIVATE LINKER:--build-id=sha1)
   install(TARGETS ${name} LIBRARY DESTINATION triton_hcu_fix)
 endfunction()
 

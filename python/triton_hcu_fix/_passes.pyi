@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from ._hosts.spellings import Spelling
 from ._hosts.target import Target
 
 class Pass:
@@ -34,4 +35,4 @@ class Outcome:
     def notes(self) -> list[Note]: ...
 
 def table() -> list[Pass]: ...
-def run(text: str, passes: Sequence[str], target: Target, barrier_op: str) -> Outcome: ...
+def run(text: str, passes: Sequence[str], target: Target, spelling: Spelling) -> Outcome: ...

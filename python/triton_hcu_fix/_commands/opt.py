@@ -1,18 +1,17 @@
 """`opt`: runs passes on MLIR text."""
 
 import argparse
-import os
 import re
 import sys
-import tempfile
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from multiprocessing import get_context
 from typing import Any
 
-from .._hosts import bridge
-from .._repair import PROFILES, Repair, Target, passes_at
+from .._hosts import adapters, bridge
+from .._hosts.pipeline import Pipeline
+from .._repair import passes as _repair
+from .._support import settings as _settings
+from .._support.child import Child, Lost
 from .._support.errors import InputError, RepairError
+from .._support.profiles import PROFILES
 from .._support.terminal import printable
 
 MAX_BYTES = 16 * 2**20
@@ -30,16 +29,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    _settings.validated()
     _check_names(args.passes or [])
     name = "<stdin>" if args.file == "-" else args.file
     text = _read(args.file, name)
     # The host's parser and verifier write to the process's stderr, and abort on some bad input.
-    with tempfile.TemporaryFile() as log, ProcessPoolExecutor(1, get_context("fork")) as child:
+    with Child() as child:
         try:
-            output, warnings = child.submit(_run, text, args.passes, args.profile, log.fileno()).result()
-        except (RepairError, BrokenProcessPool) as error:
-            log.seek(0)
-            raise InputError(f"{name}: {_first_error(log.read()) or error}") from error
+            output, warnings = child.call(_run, text, args.passes, args.profile)
+        except (RepairError, Lost) as error:
+            raise InputError(f"{name}: {_with_line(child.native_error()) or error}") from error
     for warning in warnings:
         print(f"warning: {printable(_SCRATCH_FILE.sub(lambda _: name, warning))}", file=sys.stderr)
     sys.stdout.write(output)
@@ -73,45 +72,39 @@ def _read(path: str, name: str) -> str:
     return text
 
 
-def _first_error(log: bytes) -> str:
-    for line in log.decode(errors="replace").splitlines():
-        if located := re.search(r":(\d+):\d+\)?: error: (.*)", line):
-            return f"line {located[1]}: {located[2]}"
-        if re.search("error|ERROR|Assertion", line):
-            return line
-    return ""
+def _with_line(error: str) -> str:
+    located = re.search(r":(\d+):\d+\)?: error: (.*)", error)
+    return f"line {located[1]}: {located[2]}" if located else error
 
 
-def _run(text: str, passes: list[str] | None, profile: str | None, log: int) -> tuple[str, list[str]]:
-    os.dup2(log, 2)
-    context, target = _host_for(text)
-    module = bridge.from_text(text, context)
-    repair = Repair(target._replace(profile=profile or target.profile))
-    is_ttir = module.get_int_attr("ttg.num-warps") is None
-    points = ("frontend", "before_ttgir") if is_ttir else ("before_lowering",)
-    pipeline = passes_at(repair.target.profile, *points)
-    module = repair.run(module, passes or pipeline)
-    return module.str_nodebug() + "\n" if "loc(" not in text else str(module), repair.warnings
+def _run(text: str, passes: list[str] | None, profile: str | None) -> tuple[str, tuple[str, ...]]:
+    backend, pipeline, context = _backend_for(text)
+    module = bridge.from_text(bridge.well_formed(text), context)
+    # The passes run whatever the switch says, since that is what was asked for.
+    host = adapters.for_backend(backend, _settings.current()._replace(mode="1"))
+    host = host._replace(target=host.target._replace(profile=profile or host.profile))
+    points = ("before_lowering",) if bridge.gpu_dialect(module) else ("frontend", "before_ttgir")
+    module, account = _repair.run(passes or _repair.names_at(host.profile, *points), module, host, pipeline)
+    return str(module) if "loc(" in text else bridge.text_without_locations(module) + "\n", account.warnings
 
 
-def _host_for(text: str) -> tuple[Any, Target]:
-    """A context with the dialects of the backend that the text names, or else of the stand-in."""
+def _backend_for(text: str) -> tuple[Any, Pipeline, Any]:
+    """The backend that the text names, or else AMD's, with its stages and a context of its dialects."""
     try:
         from triton._C.libtriton import ir
         from triton.backends.compiler import GPUTarget
         from triton.compiler.compiler import make_backend
     except ImportError as error:
         raise InputError(f"opt needs Triton to parse and verify its input: {error}") from error
-    from .._hosts import adapters
 
-    named = re.search(r'ttg\.target"? = "(\w+):(\w+)"', text)
-    backend, arch = named.groups() if named else ("hip", "gfx90a")
-    chip = int(arch) if arch.isdigit() else arch
-    gpu = GPUTarget(backend, chip, 64 if arch.startswith("gfx9") else 32)
+    named = re.search(r'(?:ttg|triton_gpu)\.target"? = "(\w+):(\w+)"', text)
+    kind, arch = named.groups() if named else ("hip", "gfx90a")
     context = ir.context()
     ir.load_dialects(context)
     try:
-        make_backend(gpu).load_dialects(context)
+        chip = int(arch) if arch.isdecimal() else arch
+        backend = make_backend(GPUTarget(kind, chip, 64 if arch.startswith("gfx9") else 32))
+        backend.load_dialects(context)
+        return backend, Pipeline.default(backend), context
     except (RuntimeError, AssertionError, TypeError, ValueError) as error:
-        raise InputError(f"this Triton has no backend for {backend}:{arch}") from error
-    return context, adapters.for_target(gpu).target
+        raise InputError(f"this Triton has no backend for {kind}:{arch}") from error

@@ -1,1 +1,1 @@
-"""All that touches a host's private names. `adapters` has one small class for each backend."""
+"""All that knows a host or touches its private names. `table` declares the hosts."""

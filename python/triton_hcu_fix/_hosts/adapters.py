@@ -1,91 +1,27 @@
-"""What differs from backend to backend, and which profile is in force.
+"""Finds a backend's row in the table of hosts, and the profile that is in force for it.
 
 Backends are told apart by their package, never by their target: HCU's is "hip", and PPU's may be "cuda".
 """
 
 import sys
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._support import settings as _settings
-from . import release
+from .._support.profiles import OFF
+from . import features, release
+from .table import ADAPTERS, LDS_BYTES, Adapter, for_chip
 from .target import Target
 
-
-class Adapter:
-    """Any backend that has no class below. It is left alone unless the user gives it a profile."""
-
-    title = "no adapter"
-    #: The arguments of each `GPUTarget` that is worth trying when there is no device to ask.
-    offline_targets: tuple[tuple[str, str | int, int], ...] = ()
-
-    def default_profile(self, arch: str) -> str:
-        return "off"
-
-    def orders_atomics(self) -> bool:
-        return False
+__all__ = ["ADAPTERS", "Host", "for_backend", "for_target", "installed", "unknown_backends"]
 
 
-class _Upstream(Adapter):
-    def orders_atomics(self) -> bool:
-        return (release.number() or (0, 0)) >= (3, 9)
-
-
-class Nvidia(_Upstream):
-    title = "NVIDIA"
-    offline_targets = (("cuda", 80, 32),)
-
-    def default_profile(self, arch: str) -> str:
-        # T-Head's own Triton may keep NVIDIA's package name. The profile is harmless if this is wrong.
-        return "ppu" if release.is_built_for("ppu") else "off"
-
-
-class Amd(_Upstream):
-    title = "AMD"
-    offline_targets = (("hip", "gfx90a", 64),)
-
-    def default_profile(self, arch: str) -> str:
-        return "hcu" if arch.startswith("gfx9") else "portable"
-
-
-class Hcu(Adapter):
-    title = "Hygon HCU"
-    offline_targets = (("hip", "gfx90a", 64), ("hip", "gfx936", 64))
-
-    def default_profile(self, arch: str) -> str:
-        return "hcu"
-
-
-class Metax(Adapter):
-    title = "MetaX"
-    offline_targets = (("maca", 80, 64),)
-
-    def default_profile(self, arch: str) -> str:
-        return "portable"
-
-
-class Ppu(Adapter):
-    title = "T-Head PPU"
-    offline_targets = (("ppu", 80, 32), ("cuda", 80, 32))
-
-    def default_profile(self, arch: str) -> str:
-        return "ppu"
-
-
-#: Where a Triton has several, the first is the one that its user most likely needs repaired.
-#: The AMD chips whose workgroups can have more than 64 KiB.
-_LDS_BYTES = {"gfx950": 160 * 1024, "gfx1250": 320 * 1024}
-
-ADAPTERS = {"hcu": Hcu(), "metax": Metax(), "ppu": Ppu(), "amd": Amd(), "nvidia": Nvidia()}
-
-
-@dataclass(frozen=True)
-class Host:
+class Host(NamedTuple):
     """A backend as the plugin sees it under the present settings."""
 
     #: Its package's name, such as "amd" or "hcu".
     name: str
     adapter: Adapter
+    #: All that is known without lowering anything. `probes` learns the rest.
     target: Target
 
     @property
@@ -108,22 +44,33 @@ def for_target(gpu_target: Any) -> Host:
 
 def for_backend(backend: Any, settings: _settings.Settings, options: Any = None) -> Host:
     names = _names(type(backend))
-    adapter = next((ADAPTERS[name] for name in names if name in ADAPTERS), Adapter())
+    adapter = _adapter(names)
     arch = str(getattr(options, "arch", None) or getattr(getattr(backend, "target", None), "arch", ""))
-    amdgpu = arch.startswith("gfx")
-    gfx9 = amdgpu and arch.startswith("gfx9")
-
     chosen = dict(settings.profiles)
-    profile = next((chosen[name] for name in names if name in chosen), adapter.default_profile(arch))
-    if not settings.enabled:
-        profile = "off"
-    elif profile == "hcu" and not gfx9:
-        profile = "portable"  # Another chip's code generator would abort on gfx9's intrinsics.
+    profile = next((chosen[name] for name in names if name in chosen), adapter.profile)
+    amdgpu = arch.startswith("gfx")
+    target = Target(
+        for_chip(profile, arch) if settings.enabled else OFF,
+        amdgpu=amdgpu,
+        buffer_atomics=arch.startswith("gfx9") and _uses_buffer_atomics(names),
+        lds_limit=LDS_BYTES.get(arch, 64 << 10) if amdgpu else None,
+        tensor_results_reach_copies=adapter.tensor_results_reach_copies,
+        cas_runs_in_every_copy=adapter.cas_runs_in_every_copy,
+        separates_atomics=adapter.upstream and not features.has_tle(),
+        volatile_needs_whole_layout=adapter.volatile_needs_whole_layout,
+        has_cv_modifier=features.has_cv_modifier(),
+        # A count of zero asks for AMD's first pipeliner, which knows nothing of a loop's own.
+        reads_loop_stages=adapter.reads_loop_stages and getattr(options, "num_stages", None) != 0,
+        watchdog=settings.watchdog,
+    )
+    return Host(names[0], adapter, target)
 
-    buffer_atomics = gfx9 and _uses_buffer_atomics(names)
-    lds_limit = _LDS_BYTES.get(arch, 64 * 1024) if amdgpu else None
-    target = Target(profile, amdgpu, buffer_atomics, adapter.orders_atomics(), lds_limit)
-    return Host(names[0], adapter, target._replace(watchdog=settings.watchdog))
+
+def _adapter(names: list[str]) -> Adapter:
+    for adapter in ADAPTERS.values():
+        if adapter.disguise and adapter.disguise[0] in names and release.is_built_for(adapter.disguise[1]):
+            return adapter
+    return next((ADAPTERS[name] for name in names if name in ADAPTERS), Adapter())
 
 
 def unknown_backends(settings: _settings.Settings) -> list[str]:

@@ -1,23 +1,8 @@
-"""What the passes need to know about a host, and the profiles that choose among them."""
+"""What the passes need to know about a host."""
 
 from typing import NamedTuple
 
-
-class Profile(NamedTuple):
-    #: The families of faults that it repairs. `Passes.h` gives each pass its family.
-    families: tuple[str, ...] = ()
-    #: The passes may emit gfx9's own instructions.
-    gfx9_instructions: bool = False
-    #: The profile that stands in on another chip, or if the host rejects this one's repair.
-    fallback: str | None = None
-
-
-PROFILES = {
-    "hcu": Profile(("common", "lowering"), gfx9_instructions=True, fallback="portable"),
-    "portable": Profile(("common", "lowering")),
-    "ppu": Profile(("common", "promoted_polls")),
-    "off": Profile(),
-}
+from .._support.profiles import PROFILES
 
 
 class Target(NamedTuple):
@@ -42,6 +27,8 @@ class Target(NamedTuple):
     volatile_needs_whole_layout: bool = False
     #: Loads can have the cache modifier `.cv`.
     has_cv_modifier: bool = True
+    #: The pipeliner obeys a loop's own stage count. If not, it reads only the kernel's `num_stages`.
+    reads_loop_stages: bool = True
     #: A wait that polls this many times in a row fails the launch. Zero means never.
     watchdog: int = 0
 

@@ -27,7 +27,7 @@ def activate() -> None:
     with _lock:
         if hasattr(base, "add_stages") and hasattr(base, "hash"):
             _wrap_descendants(base)
-            problem = release.problem()
+            problem = release.novelty()
         else:
             problem = f"Triton {release.text()} has no backends of a known shape, so nothing is repaired"
             _refuse_under_strict(problem)
@@ -94,15 +94,20 @@ def _add_stages(
 ) -> Any:
     from .._repair.compilation import attach
 
-    result = stock(stages, options, *rest, **keywords)
-    attach(backend, stages, options, vars(backend).pop(_KEYED_SETTINGS, None) or _settings.current())
+    def add_stages(stages: Any, options: Any) -> Any:
+        return stock(stages, options, *rest, **keywords)
+
+    result = add_stages(stages, options)
+    settings = vars(backend).pop(_KEYED_SETTINGS, None) or _settings.current()
+    attach(backend, stages, add_stages, options, settings)
     return result
 
 
 def _pack_metadata(backend: Any, stock: Callable[..., Any], metadata: Any, *rest: Any) -> Any:
-    # Called once as a kernel is loaded. One that was left unrepaired must say so from the cache too.
-    for message in getattr(metadata, "hcu_fix", {}).get("warnings", ()):
-        notify.warn(message)
+    from .loading import review
+
+    # The one method of a backend that Triton calls for every kernel that it loads.
+    review(backend, metadata)
     return stock(metadata, *rest)
 
 

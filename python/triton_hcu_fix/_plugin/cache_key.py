@@ -2,16 +2,20 @@
 
 import functools
 import hashlib
+import importlib.util
 import os
-import zlib
+from collections.abc import Iterator
 from typing import Any
 
-from .._hosts import adapters
+from .. import __version__
+from .._hosts import adapters, features
 from .._support import extensions, notify
 from .._support import settings as _settings
+from .._support.profiles import OFF
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-_CODE_FOLDERS = (".", "_plugin", "_hosts", "_repair", "_audit", "_audit/readers", "_audit/rules", "_support")
+_CODE_FOLDERS = ("_plugin", "_hosts", "_repair", "_audit", "_support")
+_BUILD_ID_WITHIN = 4096
 
 
 def suffix(backend: Any, settings: _settings.Settings) -> str:
@@ -27,9 +31,9 @@ def suffix(backend: Any, settings: _settings.Settings) -> str:
         notify.complain(message, settings.strict)
 
     host = adapters.for_backend(backend, settings)
-    if host.profile == "off":
+    if host.profile == OFF:
         return ""
-    if failure := extensions.passes_failure():
+    if failure := features.refusal() or extensions.passes_failure():
         notify.complain(failure, settings.strict)
         return ""  # Stock binaries stay under stock's key, so mending the install is enough.
     return f"-hcu_fix-{code_digest()}-{settings.mode}-{host.target}-{settings.skip}"
@@ -38,19 +42,26 @@ def suffix(backend: Any, settings: _settings.Settings) -> str:
 @functools.cache
 def code_digest() -> str:
     """By content and not by date, so that machines with the same wheel can share a cache."""
-    digest = hashlib.sha256()
-    for folder in _CODE_FOLDERS:
-        for name in sorted(os.listdir(os.path.join(_PACKAGE, folder))):
-            if name.endswith(".py") or (name.endswith(".so") and not name.startswith("_executor")):
-                checksum = _checksum(os.path.join(_PACKAGE, folder, name))
-                digest.update(os.fsencode(f"{folder}/{name} {checksum}\n"))
+    digest = hashlib.sha256(__version__.encode())
+    for name, path in sorted([*_sources(), *_extensions()]):
+        with open(path, "rb", buffering=0) as file:
+            # A library starts with the linker's hash of the rest of it, and every process pays for this.
+            head = file.read(-1 if name.endswith(".py") else _BUILD_ID_WITHIN)
+            digest.update(os.fsencode(f"{name} {os.fstat(file.fileno()).st_size}\n") + head)
     return digest.hexdigest()[:32]
 
 
-def _checksum(path: str) -> tuple[int, int]:
-    """Every process pays for this once, and a CRC of the extensions takes a fraction of SHA-256's time."""
-    crc = 0
-    with open(path, "rb", buffering=0) as file:
-        while chunk := file.read(1 << 16):
-            crc = zlib.crc32(chunk, crc)
-        return file.tell(), crc
+def _sources() -> Iterator[tuple[str, str]]:
+    for top in _CODE_FOLDERS:
+        for folder, inner, names in os.walk(os.path.join(_PACKAGE, top)):
+            inner[:] = [name for name in inner if name != "__pycache__"]
+            paths = (os.path.join(folder, name) for name in names if name.endswith(".py"))
+            yield from ((path.removeprefix(_PACKAGE), path) for path in paths)
+
+
+def _extensions() -> Iterator[tuple[str, str]]:
+    """An editable install keeps them apart from the sources."""
+    for name in ("_passes", "_analysis"):
+        spec = importlib.util.find_spec(f"..{name}", __package__)
+        if spec and spec.origin:
+            yield name, spec.origin

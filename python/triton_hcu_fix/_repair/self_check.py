@@ -1,8 +1,11 @@
-"""Audits the LLVM IR of a kernel that was repaired."""
+"""Audits the LLVM IR of a kernel that was a candidate for repair, whether or not a pass changed it."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from . import Target
+from .._hosts.adapters import Host
+from .._support import extensions, notify
+from .._support.profiles import PROFILES
+from .attempts import Attempt
 
 
 class Audit(NamedTuple):
@@ -14,22 +17,24 @@ NOT_NEEDED = Audit("not needed")
 UNAUDITED = Audit("unaudited")
 
 
-def audit(llir: object, ttir: Any, target: Target) -> Audit:
-    """`ttir` is the stock module of a kernel with volatile loads, and None for any other."""
+def audit(attempt: Attempt, host: Host, strict: bool) -> Audit:
+    draft, llir = attempt.draft, attempt.outputs.get("llir")
+    if not (draft.original or draft.triage.may_synchronise):
+        return NOT_NEEDED
+    if failure := extensions.analysis_failure():
+        notify.complain(failure, strict)
+        return UNAUDITED
     if not isinstance(llir, str):
         return UNAUDITED
-    from .._audit import audit_ir
+    from .._audit import UnreadableIR, audit_ir
 
+    promotes = "promoted_polls" in PROFILES[host.profile].families
     try:
-        findings = audit_ir(
-            llir,
-            ttir=None if ttir is None else str(ttir),
-            promotes_acquire_polls=target.profile == "ppu",
-            repaired=True,
-        )
-    except Exception:
-        # Mostly IR from a newer or a vendor's LLVM. Whatever it is, it is no fault of the kernel.
-        return UNAUDITED
+        findings = audit_ir(llir, ttir=draft.ttir, promotes_acquire_polls=promotes, repaired=True)
+    except UnreadableIR:
+        return UNAUDITED  # From a newer or a vendor's LLVM, and no fault of the kernel.
+    except Exception as error:
+        return Audit("failed", (f"the self-check has a bug, so please report this: {notify.summary(error)}",))
     faults = tuple(
         f"{each.rule}{f' at {each.file}:{each.line}' if each.file else ''}: {each.message}"
         for each in findings

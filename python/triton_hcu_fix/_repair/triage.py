@@ -6,6 +6,8 @@ It errs towards "yes": the passes make the exact decision.
 from functools import cached_property
 from typing import Any
 
+from .._hosts import bridge
+
 
 class Triage:
     """What one walk over a module shows. The host's passes add none of it, so it holds after them."""
@@ -16,8 +18,8 @@ class Triage:
         module.walk(ops.append)
         names = [op.get_name() for op in ops]
         kinds = set(names)
-        loads = (op for op, name in zip(ops, names, strict=True) if name == "tt.load")
-        self._volatile = any(load.get_bool_attr("isVolatile") for load in loads)
+        loads = [op for op, name in zip(ops, names, strict=True) if name == "tt.load"]
+        self._volatile = bridge.has_volatile_load(module, loads)
         self._has_for = "scf.for" in kinds
         self._has_dot = any(kind.startswith("tt.dot") for kind in kinds)
         self.may_synchronise = self._volatile or any(k == "scf.while" or "atomic_" in k for k in kinds)
@@ -25,7 +27,15 @@ class Triage:
     @cached_property
     def _text(self) -> str:
         """It shows the attributes that the bindings cannot read."""
-        return str(self.module.str_nodebug())
+        return bridge.text_without_locations(self.module)
+
+    def may_act(self, point: str) -> bool:
+        """Whether the passes of a hook point may change the module."""
+        if point == "frontend":
+            return self.has_cv_loads()
+        if point == "before_ttgir":
+            return self.has_racing_loads() or self.may_pipeline_atomics()
+        return point == "before_lowering" and self.may_need_repair()
 
     def has_cv_loads(self) -> bool:
         return self.may_synchronise and "= cv" in self._text

@@ -5,6 +5,7 @@ import os
 from typing import NamedTuple
 
 from .errors import InputError
+from .profiles import PROFILES
 
 MODE = "TRITON_HCU_FIX"
 PROFILE = "TRITON_HCU_FIX_PROFILE"
@@ -60,8 +61,6 @@ def _parse(mode_text: str, profile_text: str, skip_text: str, watchdog_text: str
 
     profiles = {}
     for item in _items(profile_text):
-        from .._hosts.target import PROFILES  # Not at the top: `import triton` must not pay for it.
-
         backend, _, profile = (part.strip().lower() for part in item.partition("="))
         if backend and profile in PROFILES:
             profiles[backend] = profile

@@ -6,17 +6,17 @@ All of it is process-wide, as Triton's driver is, and lasts until the last open 
 import contextlib
 import contextvars
 import functools
-import sys
 import threading
 import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from triton.compiler.compiler import CompiledKernel, make_backend
-from triton.runtime import autotuner, driver
+from triton.compiler.compiler import CompiledKernel
+from triton.runtime import autotuner
 from triton.runtime.autotuner import Autotuner
 from triton.runtime.jit import JITFunction
 
+from .._hosts import offline
 from . import _binaries, _driver
 from ._arguments import adapt
 from ._device import Device
@@ -48,11 +48,10 @@ def active(device: Device) -> Iterator[None]:
 
 
 def _install(target: Any) -> None:
-    # Not `set_active`: reading the old one back would start a real driver, or fail for want of one.
-    slot = "_active" if "_active" in vars(driver) else "active"
+    _installed.enter_context(offline.with_driver(_driver.Driver))
+    _installed.enter_context(offline.without_tools(target))
     binaries = "device_caches" if "device_caches" in JITFunction.__init__.__code__.co_names else "cache"
     replacements: list[tuple[Any, dict[str, object]]] = [
-        (driver, {slot: _driver.Driver(displaced=vars(driver)[slot])}),
         (JITFunction, {"run": _taking_arrays(JITFunction.run), binaries: _binaries.kept_apart(binaries)}),
         (Autotuner, {"run": _taking_arrays(_choosing_apart(Autotuner.run))}),
         (Autotuner, {"_bench": _counting(Autotuner._bench)}),
@@ -60,10 +59,6 @@ def _install(target: Any) -> None:
     ]
     if hasattr(autotuner, "do_bench"):  # Until Triton 3.2, a tuner has no benchmark of its own.
         replacements.append((autotuner, {"do_bench": _driver.count_instructions}))
-    backend: Any
-    for backend in type(make_backend(target)).__mro__:
-        if "is_within_2gb" in vars(backend):
-            replacements.append((backend, {"is_within_2gb": _without_torch(backend.is_within_2gb)}))
     for owner, values in replacements:
         _installed.enter_context(patched(owner, **values))
 
@@ -118,14 +113,3 @@ def _loading_assembly(initialise: Callable[[Any], None]) -> Callable[[Any], None
             launcher.load(kernel)
 
     return wrapper
-
-
-def _without_torch(is_within_2gb: Callable[[Any], bool]) -> Any:
-    """The backend's own test imports torch, which is optional here and takes seconds."""
-
-    def wrapper(argument: Any) -> bool:
-        if "torch" in sys.modules:
-            return is_within_2gb(argument)
-        return hasattr(argument, "ptr_range") and bool(argument.ptr_range() < 2**31)
-
-    return staticmethod(wrapper)

@@ -1,16 +1,17 @@
 """Which of the installed Triton's backends makes the executor's assembly, and for which chip."""
 
 import functools
+import os
 from typing import Any
 
-from .._hosts import adapters, release
+from .._hosts import adapters, features, offline, release
 from ._errors import UsageError
 
 DEFAULT_ARCH = "gfx90a"
 _AMD = (DEFAULT_ARCH, "gfx942")
 _HYGON = ("gfx928", "gfx92a", "gfx936", "gfx938", "gfx946")
 ARCHS = (*_AMD, *_HYGON)
-_NEEDS_STOCK = "an environment with stock Triton (pip install triton==3.6.0)"
+_NEEDS_STOCK = "an environment with stock Triton. Make a new one: here it would overwrite the vendor's"
 
 
 def check_arch(arch: object) -> None:
@@ -23,23 +24,28 @@ def import_triton() -> Any:
         import triton
     except ImportError as error:
         raise UsageError(f"Triton cannot be imported ({error}): install FlagTree or Triton") from None
-    if (release.number() or (3, 5)) < (3, 5):
-        raise UsageError(f"Triton {release.text()} is too old: this needs {_NEEDS_STOCK}")
-    if triton.knobs.runtime.interpret:
+    if refusal := features.refusal():
+        raise UsageError(refusal)
+    if _knob(triton, "interpret", os.environ.get("TRITON_INTERPRET") == "1"):
         raise UsageError("TRITON_INTERPRET is set, so Triton would compile nothing: unset it")
     return triton
 
 
+def _knob(triton: Any, name: str, variable: object) -> Any:
+    """Triton 3.3 and older have only the environment's variable."""
+    return getattr(triton.knobs.runtime, name) if hasattr(triton, "knobs") else variable
+
+
 def target(arch: str) -> Any:
     """The `GPUTarget` that this host compiles for when the executor is asked to be `arch`."""
-    override = import_triton().knobs.runtime.override_arch
+    override = _knob(import_triton(), "override_arch", os.environ.get("TRITON_OVERRIDE_ARCH"))
     if override and override != arch:
         raise UsageError(f"TRITON_OVERRIDE_ARCH={override} contradicts the executor's {arch}: unset it")
     installed = adapters.installed()
     for name in {"metax", "ppu"}.intersection(installed):
         title = adapters.ADAPTERS[name].title
         raise UsageError(f"the executor cannot run {title} code: it needs {_NEEDS_STOCK}")
-    if "hcu" in installed:
+    if "hcu" in installed or ("amd" in installed and _is_hygons(_gpu_target(DEFAULT_ARCH))):
         return _gpu_target(_hygon_default() if arch == DEFAULT_ARCH and not override else arch)
     try:
         adapters.for_target(_gpu_target(DEFAULT_ARCH))
@@ -52,9 +58,13 @@ def target(arch: str) -> Any:
 
 def describe(gpu_target: Any) -> str:
     """Whose assembly runs, as a sentence."""
-    if adapters.for_target(gpu_target).name == "hcu":
+    if _is_hygons(gpu_target):
         return f"The code is this HCU backend's own, for {gpu_target.arch}, run on a model of AMD's gfx90a."
     return f"Triton {release.text()}'s AMD backend, for {gpu_target.arch}, is a stand-in for Hygon HCU's."
+
+
+def _is_hygons(gpu_target: Any) -> bool:
+    return adapters.for_target(gpu_target).adapter is adapters.ADAPTERS["hcu"]
 
 
 def _gpu_target(arch: str) -> Any:
@@ -72,7 +82,7 @@ def _hygon_default() -> str:
         pass
 
     try:
-        triton.compile(triton.compiler.ASTSource(triton.jit(nothing), {}), target=_gpu_target(DEFAULT_ARCH))
+        offline.compile(triton.jit(nothing), {}, _gpu_target(DEFAULT_ARCH))
     except Exception:
         return "gfx936"
     return DEFAULT_ARCH

@@ -120,7 +120,7 @@ def test_its_own_import_does_not_count_as_being_active(no_torch):
 def test_passes_that_claim_a_repair_and_make_none(no_torch, tmp_path):
     shutil.copytree(PACKAGE, tmp_path / PACKAGE.name)
     for name, lie in {
-        "_repair/__init__.py": "Repair.before_lowering = lambda it, module: it.applied.append('a') or module",
+        "_repair/passes.py": "run = lambda names, module, *_: (module, Account(('a',)))",
         "_repair/self_check.py": "audit = lambda *_: Audit('passed')",
     }.items():
         with (tmp_path / PACKAGE.name / name).open("a") as file:
@@ -135,7 +135,7 @@ def test_passes_that_claim_a_repair_and_make_none(no_torch, tmp_path):
     [
         ("raise ModuleNotFoundError(\"No module named 'triton'\")", "This Python has no Triton"),
         ("import os; os._exit(7)", "Triton failed (exit status 7)"),
-        ("__version__ = '3.1.0'", "Triton 3.1.0 is not supported"),
+        ("__version__ = '3.1.0'", "Triton 3.1.0 is unlike any that this plugin knows"),
     ],
 )
 def test_a_triton_that_is_missing_broken_or_old(tmp_path, source, advice):

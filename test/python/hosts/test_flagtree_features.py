@@ -7,8 +7,9 @@ import pytest
 import support
 import triton
 from triton._C.libtriton import ir
-from triton_hcu_fix._hosts import bridge
-from triton_hcu_fix._repair import Repair, Target
+from triton_hcu_fix._hosts import adapters, bridge
+from triton_hcu_fix._hosts.pipeline import Pipeline
+from triton_hcu_fix._repair import passes
 
 MODULE = """
 #blocked = #ttg.blocked<{{sizePerThread = [1], threadsPerWarp = [64], warpsPerCTA = [4], order = [0]}}>
@@ -59,8 +60,14 @@ def changes(request, monkeypatch):
     """Repairs a kernel, and gives the names of the operations that it has more or fewer of afterwards."""
     context = ir.context()
     ir.load_dialects(context)
-    triton.compiler.make_backend(support.gpu_target("gfx90a")).load_dialects(context)
+    backend = triton.compiler.make_backend(support.gpu_target("gfx90a"))
+    backend.load_dialects(context)
+    monkeypatch.setenv("TRITON_HCU_FIX_PROFILE", f"amd={request.param}")
+    host, pipeline = adapters.for_target(backend.target), Pipeline.default(backend)
     parse, print_generic = bridge.from_text, bridge.to_generic_text
+
+    # The host is probed while the bridge is still whole.
+    passes.run([], parse(MODULE.format(body=""), context), host, pipeline)
 
     def operations(text):
         return collections.Counter(re.findall(r'"(\w+\.[\w.]+)"\(', text))
@@ -71,7 +78,7 @@ def changes(request, monkeypatch):
         before = print_generic(module).replace("!tt.ptr<i32>", flag)
         monkeypatch.setattr(bridge, "to_generic_text", lambda _: before)
         monkeypatch.setattr(bridge, "from_text", lambda text, _: text)
-        after = Repair(Target(request.param, amdgpu=True, buffer_atomics=True)).before_lowering(module)
+        after, _ = passes.run(passes.names_at(request.param, "before_lowering"), module, host, pipeline)
         old, new = operations(before), operations(before if after is module else after)
         return set((new - old) + (old - new))
 

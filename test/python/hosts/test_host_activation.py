@@ -63,7 +63,7 @@ def test_a_spawned_process_is_repaired():
     assert_repaired(run(code, TRITON_BACKENDS_IN_TREE="1"))
 
 
-def test_start_up_loads_two_small_modules_and_triton_no_native_code():
+def test_start_up_loads_three_small_modules_and_triton_no_native_code():
     code = """
         import sys
         ours = lambda: sorted(name.partition(".")[2] for name in sys.modules if "triton_hcu_fix" in name)
@@ -76,7 +76,7 @@ def test_start_up_loads_two_small_modules_and_triton_no_native_code():
     assert (done.returncode, done.stderr) == (0, "")
     code = "import sys; before = len(sys.modules); import triton_hcu_fix; print(len(sys.modules) - before)"
     bare = run(code, "-S", path=[PACKAGE.parent])
-    assert bare.stdout == "2\n"
+    assert bare.stdout == "3\n"
 
 
 def test_the_inert_backend_answers_all_that_flagtree_asks():
@@ -119,9 +119,9 @@ OLD_BASE = """
 """
 
 
-@pytest.fixture(params=["3.0.0", "3.1.0+hcu", "2.1.0"])
+@pytest.fixture(params=["3.0.0", "3.6.0+hcu", "2.1.0"])
 def old_triton(request, tmp_path):
-    """Releases with no entry points and another pipeline. 2.1 has no backend classes at all."""
+    """Hosts that lack the bindings that we need, whatever their number. 2.1 has no backend classes at all."""
     (tmp_path / "triton" / "backends").mkdir(parents=True)
     (tmp_path / "triton/backends/compiler.py").write_text(textwrap.dedent(OLD_BASE))
     body = "def compile(): return 'stock'" if request.param == "2.1.0" else textwrap.dedent(OLD_TRITON)

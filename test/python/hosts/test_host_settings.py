@@ -7,7 +7,7 @@ import pytest
 import support
 import triton
 from triton.compiler.compiler import make_backend
-from triton_hcu_fix._hosts import adapters, release
+from triton_hcu_fix._hosts import adapters
 from triton_hcu_fix._support import settings as _settings
 from triton_hcu_fix._support.errors import InputError, RepairError
 
@@ -158,7 +158,6 @@ def test_a_change_after_the_key_is_made_does_not_reach_that_compile(monkeypatch)
 def test_a_triton_built_for_ppu_under_nvidias_name(monkeypatch, tmp_path, distribution, profile):
     (tmp_path / f"triton-{distribution}.dist-info").mkdir()
     monkeypatch.setattr(triton, "__file__", str(tmp_path / "triton/__init__.py"))
-    monkeypatch.setattr(release, "is_built_for", release.is_built_for.__wrapped__)
     assert adapters.for_target(support.gpu_target("sm80")).profile == profile
 
 

@@ -1,7 +1,10 @@
 """The repair among the host's stages: files, overrides, threads, and every way of falling back."""
 
 import concurrent.futures
+import errno
 import json
+import warnings
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +14,8 @@ import triton.language as tl
 from triton.experimental import gluon
 from triton.experimental.gluon import language as gl
 from triton_hcu_fix._audit import irreducible_loops
-from triton_hcu_fix._repair import Repair, self_check
+from triton_hcu_fix._hosts import bridge
+from triton_hcu_fix._repair import attempts, byte_loads, passes
 from triton_hcu_fix._support.errors import RepairError
 
 POLL = "poll_add_u32_late_arrival"
@@ -44,15 +48,37 @@ def stock_build(name):
         return support.compile_case(name)
 
 
-def break_repair(monkeypatch, method, profiles=("hcu", "portable")):
-    real = getattr(Repair, method)
+@pytest.fixture(autouse=True, scope="module")
+def _probed():
+    """A process's first repair also lowers the kernel that probes the host, which would be counted."""
+    with support.environment(TRITON_ALWAYS_COMPILE="1"):
+        support.compile_case(POLL)
 
-    def broken(self, module):
-        if self.target.profile in profiles:
-            raise RepairError("met an unknown op")
-        return real(self, module)
 
-    monkeypatch.setattr(Repair, method, broken)
+def break_repair(monkeypatch, point, profiles=("hcu", "portable"), error=None):
+    """The passes fail at a hook point, or at "after_lowering" the edit of the LLVM IR does."""
+    real = attempts.prepare
+
+    def fail(*_):
+        raise error or RepairError("met an unknown op")
+
+    def broken(here, draft, host, pipeline):
+        return (fail if here == point and host.profile in profiles else real)(here, draft, host, pipeline)
+
+    monkeypatch.setattr(attempts, "prepare", broken)
+    if point == "after_lowering":
+        monkeypatch.setattr(byte_loads, "widen", fail)
+
+
+def claim(monkeypatch, account, really_run):
+    """The passes add this to their account of each kernel."""
+    real = passes.run
+
+    def run(names, module, *rest):
+        module, own = real(names if really_run else [], module, *rest)
+        return module, own.plus(account)
+
+    monkeypatch.setattr(passes, "run", run)
 
 
 def break_stage(monkeypatch, stage, times):
@@ -82,7 +108,7 @@ def assert_falls_back_to_stock(name, stock, cause):
 
 def test_an_ordinary_kernel_runs_each_stage_once_and_is_not_audited(monkeypatch):
     calls = [break_stage(monkeypatch, stage, times=0) for stage in ("ttgir", "llir", "amdgcn", "hsaco")]
-    monkeypatch.delattr(self_check, "audit")
+    monkeypatch.delattr("triton_hcu_fix._audit.audit_ir")
     record = support.compile_kernel(ordinary, {"x": np.zeros(64, np.int32)}).metadata.hcu_fix
     assert (record["profile"], record["repairs"], record["audit"]) == ("hcu", [], "not needed")
     assert [len(made) for made in calls] == [1, 1, 1, 1]
@@ -113,7 +139,7 @@ def test_falls_back_to_portable(monkeypatch, failing):
 @pytest.mark.parametrize(
     "name, method",
     [
-        *((POLL, method) for method in ("before_first_stage", "before_ttgir", "before_lowering")),
+        *((POLL, method) for method in ("frontend", "before_ttgir", "before_lowering")),
         *(
             (VOLATILE, method)
             for method in ("before_ttgir", "after_ttgir", "before_lowering", "after_lowering")
@@ -160,6 +186,43 @@ def test_a_kernel_left_as_stock_warns_from_the_cache_too(monkeypatch):
         support.compile_case(POLL)
 
 
+@pytest.mark.parametrize("failing", ["temporary folder", "memory", "linker", "linker, once"])
+def test_a_failure_that_may_pass_is_not_cached(monkeypatch, tmp_path, failing):
+    with monkeypatch.context() as patch, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        if failing == "temporary folder":
+            patch.setattr(bridge, "tempfile", SimpleNamespace(NamedTemporaryFile=disk_is_full))
+        elif failing == "memory":
+            break_repair(patch, "before_lowering", error=MemoryError())
+        else:
+            break_stage(patch, "hsaco", times=1 if "once" in failing else 2)
+        assert support.compile_case(POLL).metadata.hcu_fix["fallback"]
+    record = support.compile_case(POLL).metadata.hcu_fix
+    assert (record["profile"], record["fallback"]) == ("hcu", None)
+    break_stage(monkeypatch, "llir", times=99)
+    assert support.compile_case(POLL).metadata.hcu_fix == record, "the good build is cached"
+
+
+def disk_is_full(*_, **__):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+@pytest.mark.parametrize("damage", [None, 7, "text", [], {}, {"warnings": "text"}, {"warnings": [None]}])
+def test_a_damaged_record_gets_a_warning_and_is_compiled_again(tmp_path, damage):
+    record = support.compile_case(POLL).metadata.hcu_fix
+    (path,) = tmp_path.glob("cache/*/kernel.json")
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"hcu_fix": damage}))
+    with pytest.warns(RuntimeWarning, match="record of kernel kernel is damaged"):
+        assert support.compile_case(POLL).asm["hsaco"]
+    assert support.compile_case(POLL).metadata.hcu_fix == record
+
+
+def test_a_binary_that_the_host_kept_under_its_own_key_is_pointed_out():
+    old = stock_build(POLL)
+    with pytest.warns(RuntimeWarning, match="compiled without this plugin"):
+        triton.compiler.CompiledKernel(old.src, old.metadata_group, None)
+
+
 def test_strict_raises_and_caches_nothing(monkeypatch):
     monkeypatch.setenv("TRITON_HCU_FIX", "strict")
     with monkeypatch.context() as patch, pytest.raises(RepairError, match=r"kernel kernel.*unknown op"):
@@ -179,30 +242,37 @@ def test_what_stock_cannot_compile_raises_the_hosts_own_error(monkeypatch, stage
 
 
 def test_a_passes_warning_reaches_the_user(monkeypatch):
-    real = Repair.before_lowering
-
-    def grumbling(self, module):
-        self.warnings.append("a barrier could not be added.")
-        return real(self, module)
-
-    monkeypatch.setattr(Repair, "before_lowering", grumbling)
+    claim(monkeypatch, passes.Account(warnings=("a barrier could not be added.",)), really_run=True)
     with pytest.warns(RuntimeWarning, match="kernel kernel is not fully repaired: a barrier could not"):
         assert support.compile_case(POLL).metadata.hcu_fix["repairs"]
     with support.environment(TRITON_HCU_FIX="strict"), pytest.raises(RepairError, match="a barrier"):
         support.compile_case(POLL)
 
 
-def test_the_self_check_catches_a_repair_that_did_nothing(monkeypatch):
-    def idle(self, module):
-        self.applied.append("nothing")
-        return module
-
-    monkeypatch.setattr(Repair, "before_lowering", idle)
+@pytest.mark.parametrize("claimed", [("nothing",), ()])
+def test_the_self_check_catches_passes_that_did_nothing(monkeypatch, claimed):
+    claim(monkeypatch, passes.Account(applied=claimed), really_run=False)
     with pytest.warns(RuntimeWarning, match=rf"not fully repaired.*{POLL}\.py:\d+") as caught:
         assert support.compile_case(POLL).metadata.hcu_fix["audit"] == "failed"
     assert len(caught) == 1
     with support.environment(TRITON_HCU_FIX="strict"), pytest.raises(RepairError, match="not fully repaired"):
         support.compile_case(POLL)
+
+
+def test_a_bug_in_a_rule_is_reported_and_the_repair_stands(monkeypatch):
+    monkeypatch.setattr("triton_hcu_fix._audit.rules.in_ir", lambda *_: {}["a slip"])
+    with pytest.warns(RuntimeWarning, match="the self-check has a bug.*KeyError: 'a slip'"):
+        record = support.compile_case(POLL).metadata.hcu_fix
+    assert record["repairs"] and record["audit"] == "failed"
+    with support.environment(TRITON_HCU_FIX="strict"), pytest.raises(RepairError, match="a slip"):
+        support.compile_case(POLL)
+
+
+def test_the_passes_notes_reach_the_record_once_each(monkeypatch):
+    change = passes.Change("a-pass", "a.py", 14, "one thread now polls")
+    claim(monkeypatch, passes.Account(changes=(change, change)), really_run=True)
+    changes = support.compile_case(VOLATILE).metadata.hcu_fix["changes"]
+    assert changes.count({"pass": "a-pass", "file": "a.py", "line": 14, "sentence": change.sentence}) == 1
 
 
 def test_ir_that_our_llvm_cannot_read_is_unaudited_in_silence(monkeypatch):

@@ -38,7 +38,8 @@ def test_a_wait_that_cannot_end_is_still_a_deadlock(name):
 
 
 def test_a_wait_on_a_plain_load_is_not_mended():
-    assert "deadlock" in case_outcomes("userbug_plain_load_spin", until={"deadlock"})
+    with environment(TRITON_HCU_FIX="1"), pytest.warns(RuntimeWarning, match="endless-loop"):
+        assert "deadlock" in case_outcomes("userbug_plain_load_spin", until={"deadlock"})
 
 
 def test_masked_loads_in_a_loop_stay_reducible_without_buffer_ops():

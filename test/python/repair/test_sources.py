@@ -5,12 +5,13 @@ import re
 import pytest
 import triton
 from repair_support import in_loops, instructions, outcomes, repairs, zeros
-from support import CASES, compile_case, compile_kernel, environment, gpu_target, stock
+from support import CASES, CORRECT_CASES, compile_case, compile_kernel, environment, gpu_target, stock
 from triton.experimental import gluon
 from triton.experimental.gluon import language as gl
 from triton_hcu_fix._audit import irreducible_loops
-from triton_hcu_fix._hosts import bridge
-from triton_hcu_fix._repair import Repair, Target
+from triton_hcu_fix._hosts import adapters, bridge
+from triton_hcu_fix._hosts.pipeline import Pipeline
+from triton_hcu_fix._repair import passes
 
 SAMPLES = ["poll_add_u32_late_arrival", "uniform_volatile_scalar", "poll_in_noinline_function"]
 
@@ -59,18 +60,20 @@ def test_repairing_twice_changes_nothing(profile):
 
     context = ir.context()
     ir.load_dialects(context)
-    triton.compiler.make_backend(gpu_target("gfx90a")).load_dialects(context)
-    target = Target(profile, amdgpu=profile != "ppu", buffer_atomics=True)
+    backend = triton.compiler.make_backend(gpu_target("gfx90a"))
+    backend.load_dialects(context)
+    host, pipeline = adapters.for_target(backend.target), Pipeline.default(backend)
+    host = host._replace(target=host.target._replace(profile=profile, amdgpu=profile != "ppu"))
     changed = 0
-    for name in CASES:
+    for name in CORRECT_CASES:
         original = compile_case(name)
-        for stage, step in (("ttir", Repair.before_ttgir), ("ttgir", Repair.before_lowering)):
+        for stage, point in (("ttir", "before_ttgir"), ("ttgir", "before_lowering")):
             module = bridge.from_text(original.asm[stage], context)
             text = str(module)
-            once = step(Repair(target), module)
-            again = Repair(target)
-            assert step(again, once) is once, (name, again.applied)
-            assert again.warnings == [] and str(module) == text
+            once, _ = passes.run(passes.names_at(profile, point), module, host, pipeline)
+            twice, again = passes.run(passes.names_at(profile, point), once, host, pipeline)
+            assert twice is once, (name, again.applied)
+            assert again.warnings == () and str(module) == text
             changed += once is not module
     assert changed >= 10
 

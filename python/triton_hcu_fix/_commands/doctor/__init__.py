@@ -32,7 +32,7 @@ _CHILD = f"""
 import sys
 output, sys.path[:] = sys.argv[1], sys.argv[2:]
 import triton
-by_itself = "{__name__.rpartition(".")[0]}._activation" in sys.modules
+by_itself = "triton_hcu_fix._plugin.activation" in sys.modules
 from {__name__}.examination import main
 main(output, by_itself)
 """

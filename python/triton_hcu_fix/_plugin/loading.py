@@ -1,0 +1,53 @@
+"""Looks at each kernel as Triton loads it, whether it was just compiled or comes from a cache."""
+
+import contextlib
+import os
+from typing import Any
+
+from .._hosts import adapters, features
+from .._support import extensions, notify
+from .._support import settings as _settings
+from .._support.profiles import OFF
+
+
+def review(backend: Any, metadata: Any) -> None:
+    """A kernel that is not repaired must say so from the cache too."""
+    if not hasattr(metadata, "hcu_fix"):
+        return _review_stock(backend)
+    if getattr(metadata, "hcu_fix_provisional", False):
+        _withdraw(metadata)
+    match metadata.hcu_fix:
+        case {"warnings": [*warnings]} if all(isinstance(each, str) for each in warnings):
+            for warning in warnings:
+                notify.warn(warning)
+        case _:
+            _withdraw(metadata)
+            notify.complain(
+                f"the cache's hcu_fix record of kernel {metadata.name} is damaged, so whether it was "
+                "repaired is unknown. The next process will compile it again",
+                _settings.current().strict,
+            )
+
+
+def _review_stock(backend: Any) -> None:
+    settings = _settings.current()
+    host = adapters.for_backend(backend, settings)
+    if host.profile != OFF and not (features.refusal() or extensions.passes_failure()):
+        notify.complain(
+            f"the {host.name} backend has loaded a kernel that was compiled without this plugin, and may "
+            "hang. It keeps binaries under a key of its own, as Hygon's fast JIT does. Empty Triton's cache",
+            settings.strict,
+        )
+
+
+def _withdraw(metadata: Any) -> None:
+    """Empties the cache's list of the kernel's files, so that the next compile misses."""
+    from triton.runtime.cache import get_cache_manager
+
+    with contextlib.suppress(OSError):  # A cache that is read-only.
+        cache = get_cache_manager(metadata.hash)
+        # The list is named after the Python function, which the kernel's own name need not be.
+        files = os.listdir(cache.cache_dir) if hasattr(cache, "cache_dir") else []
+        lists = [name.removeprefix("__grp__") for name in files if name.startswith("__grp__")]
+        for name in lists or [f"{metadata.name}.json"]:
+            cache.put_group(name, {})

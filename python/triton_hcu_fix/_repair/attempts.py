@@ -1,0 +1,113 @@
+"""Attempts at taking a kernel through the host's stages. One that fails leaves nothing to undo.
+
+    frontend -> [ttir] -> before_ttgir -> [ttgir] -> after_ttgir
+        -> before_lowering -> [MetaX's mlir] -> [llir] -> [the rest]
+
+A stage destroys its input and writes to the metadata. So an attempt gives it a module that the passes
+made, and a copy of the metadata. Only stock's attempt, which comes last, spends the kernel's own module.
+"""
+
+from typing import Any, NamedTuple
+
+from .._hosts import bridge
+from .._hosts.adapters import Host
+from .._hosts.pipeline import Metadata, Pipeline
+from . import byte_loads, passes
+from .passes import Account
+from .triage import Triage
+
+#: Where the host's pipeliner ignores a loop's stage count, this pass's request is made for the whole kernel.
+_FORBIDS_PIPELINING = "forbid-pipelining"
+
+
+class Draft(NamedTuple):
+    """A kernel between two stages."""
+
+    module: Any
+    #: The stage that takes it next.
+    due: str
+    triage: Triage
+    account: Account = Account()
+    #: The kernel as it was before any pass changed it. None while it is still stock.
+    original: "Draft | None" = None
+    #: The TTIR of a kernel that may synchronise, for the self-check.
+    ttir: str | None = None
+    #: Why the repair was given up. The module is then stock's.
+    failure: Exception | None = None
+
+
+class Attempt(NamedTuple):
+    draft: Draft
+    metadata: Metadata
+    #: The output of each stage from the lowering on, as far as they ran.
+    outputs: dict[str, Any]
+
+
+def prepare(point: str, draft: Draft, host: Host, pipeline: Pipeline) -> Draft:
+    """Runs the passes of a hook point."""
+    # The marks that the passes leave for the ttgir stage must go again, whatever triage sees.
+    if not (draft.triage.may_act(point) or (point == "after_ttgir" and draft.original)):
+        return draft
+    module, account = passes.run(passes.names_at(host.profile, point), draft.module, host, pipeline)
+    told = draft._replace(account=draft.account.plus(account))
+    if not account.applied:
+        return told
+    return told._replace(module=module, triage=Triage(module), original=draft.original or draft)
+
+
+def advance(draft: Draft, metadata: Metadata, host: Host, pipeline: Pipeline) -> Attempt:
+    """Takes a repaired kernel through one stage, up to `ttgir`."""
+    if _FORBIDS_PIPELINING in draft.account.applied and not host.target.reads_loop_stages:
+        pipeline = pipeline.unpipelined()
+    metadata = dict(metadata)
+    made = _through_stage(draft, metadata, pipeline)
+    return Attempt(
+        prepare("after_ttgir", made, host, pipeline) if draft.due == "ttgir" else made, metadata, {}
+    )
+
+
+def lower(draft: Draft, metadata: Metadata, host: Host, pipeline: Pipeline) -> Attempt:
+    """Lowers a repaired kernel, and runs the later stages too: a vendor's compiler may be what rejects it.
+
+    Triton stores each stage's output at once, so it must not see any from an attempt that fails.
+    """
+    metadata, outputs, source = dict(metadata), {}, draft.module
+    for name in pipeline.late:
+        output = pipeline.stages[name](source, metadata)
+        if name == "llir" and host.target.amdgpu and isinstance(output, str):
+            output = byte_loads.widen(output)
+        outputs[name] = source = output
+        # What is not text is the binary, or a module that the next stage would change before it is stored.
+        if not isinstance(output, str) or (name == "llir" and not host.adapter.chained_stages):
+            break
+    return Attempt(draft, metadata, outputs)
+
+
+def for_lowering(draft: Draft, host: Host, pipeline: Pipeline) -> Draft:
+    """Runs the last passes. A repaired kernel comes out in a module of its own, for `lower` to spend."""
+    ready = prepare("before_lowering", draft, host, pipeline)
+    if ready.original and ready.module is draft.module:
+        return ready._replace(module=bridge.copy(draft.module))
+    return ready
+
+
+def stock(draft: Draft, last: str, metadata: Metadata, pipeline: Pipeline) -> Attempt:
+    """What the host alone makes of the kernel, up to the stage `last`. An error here is the host's own."""
+    if draft.original:
+        draft = draft.original._replace(account=Account(), failure=draft.failure)
+    metadata, outputs = dict(metadata), {}
+    names = list(pipeline.stages)
+    for name in names[names.index(draft.due) : names.index(last) + 1]:
+        draft = _through_stage(draft, metadata, pipeline)
+        if name in pipeline.late:
+            outputs[name] = draft.module
+    return Attempt(draft, metadata, outputs)
+
+
+def _through_stage(draft: Draft, metadata: Metadata, pipeline: Pipeline) -> Draft:
+    names = [*pipeline.stages, ""]
+    module = pipeline.stages[draft.due](draft.module, metadata)
+    # Stages change a module in place, so an ordinary kernel is looked at only once.
+    is_new = module is not draft.module and draft.due in pipeline.early
+    triage = Triage(module) if is_new else draft.triage
+    return draft._replace(module=module, due=names[names.index(draft.due) + 1], triage=triage)
