@@ -5,13 +5,46 @@ from typing import Literal, final
 
 MAX_WORKGROUPS: int
 """The largest grid (x * y * z) that `Program.launch` accepts."""
-DEFAULT_RESIDENT: int
-"""How many workgroups are resident at once unless `resident` says otherwise."""
+MAX_DEFAULT_RESIDENT: int
+"""The most workgroups of any kernel that any chip holds at once."""
+COMPUTE_UNITS: dict[str, int]
+"""By `Program.arch`."""
 DEFAULT_STEP_LIMIT: int
 """The wave-instructions after which a launch ends as "timeout" unless `step_limit` says otherwise."""
 
 class AssemblyError(ValueError):
     """The text is malformed, or not for a supported chip. The message names the line."""
+
+@final
+class Block:
+    """The instructions from one label, `; %bb.N:` comment or branch to the next."""
+
+    label: str
+    comment: str
+    """What follows the label on its line: LLVM's name for the block."""
+    successors: list[int]
+    """Indexes into `Listing.blocks`: the targets of its branches, then the block that it runs on into."""
+    instructions: list[tuple[str, str, int, tuple[tuple[str, int, int], ...]]]
+    """The mnemonic with its encoding suffix, the operands, the assembly's line, and the source: file, line
+    and column, innermost first. The comment "; wave barrier" counts as a mnemonic."""
+
+@final
+class Listing:
+    """Assembly for any AMDGPU chip, taken apart but not decoded. Bytes that are not UTF-8 are escaped
+    surrogates, both ways."""
+
+    def __init__(self, assembly: str) -> None:
+        """Raises AssemblyError. A text that is cut short is no error: see `has_metadata`."""
+
+    target: str
+    """Such as "gfx90a". Empty if the text names none."""
+    kernels: list[str]
+    descriptor: dict[str, int]
+    """The `.amdhsa_` directives that have a plain number, without that prefix."""
+    has_metadata: bool
+    """Whether it has a whole `.amdgpu_metadata` block, with which LLVM ends its output."""
+    blocks: list[Block]
+    """Of every function, in the text's order. Some are empty."""
 
 @final
 class Argument:
@@ -40,6 +73,8 @@ class Instruction:
     """Counted from 1."""
     source: list[Location]
     """Innermost first, then each place it was inlined at. Empty if the assembly has no line for it."""
+    target: int | None
+    """The `pc` that a branch goes to."""
 
 @final
 class MaskedLanes:
@@ -70,6 +105,38 @@ class Wave:
     """The EXEC mask at `pc`: bit i is lane i."""
     masked: list[MaskedLanes]
     """The lanes that stay switched off (in a deadlock: throughout the repeated loop)."""
+    last_read: tuple[int, int, int] | None
+    """The address, size and value of one lane's latest read of a buffer. In a deadlock: as of `pc`, and the
+    lane that read the least."""
+
+@final
+class RacingAccess:
+    workgroup: int
+    """In the order of dispatch: x counts fastest."""
+    wave: int
+    pc: int
+    use: Literal["load", "scalar load", "atomic", "store"]
+
+@final
+class Race:
+    earlier: RacingAccess
+    later: RacingAccess
+    address: int
+    is_in_lds: bool
+    gap: Literal[
+        "everything",
+        "barrier",
+        "wait before barrier",
+        "barrier before release",
+        "release",
+        "write-back",
+        "barrier after acquire",
+        "acquire",
+        "scalar invalidate",
+    ]
+    """The first link that is missing from the chain that would order them."""
+    gap_pc: int | None
+    """The barrier, flag or poll beside which that link belongs."""
 
 @final
 class Counters:
@@ -93,10 +160,17 @@ class Counters:
 
 @final
 class Result:
-    outcome: Literal["ok", "deadlock", "timeout", "fault", "unsupported"]
+    outcome: Literal["ok", "deadlock", "timeout", "fault", "unsupported", "race"]
     """A "deadlock" is proved by a repeated state. "timeout" means that the step limit was reached."""
     message: str
     """The cause in one line, without its place (see the "stopped" wave). Empty if "ok"."""
+    address: int | None
+    """Where a faulting access to global memory went."""
+    is_stuck_wait: bool
+    """Whether the state of a "deadlock" repeated only but for counts that steer nothing."""
+    race: Race | None
+    race_bytes: int
+    """The most memory that race detection used."""
     schedule: str
     """What the seed chose, in words, such as "round robin"."""
     waves: list[Wave]
@@ -126,12 +200,17 @@ class Program:
     """Where the last of `arguments` ends."""
     workgroup_size: int
     """Threads in a workgroup, from the metadata."""
+    vgpr_count: int
+    """The vector registers that each thread is allotted."""
     instructions: list[Instruction]
     """Built anew on each access: keep it."""
     unsupported: list[int]
     """The `pc` of each instruction that the executor cannot run."""
 
     def instruction(self, pc: int) -> Instruction: ...
+    def workgroups_that_fit(self, lds_size: int) -> int:
+        """How many the chip holds at once, going by their waves, registers and LDS."""
+
     def launch(
         self,
         arguments: bytes,
@@ -141,9 +220,12 @@ class Program:
         *,
         seed: int = 0,
         noise: bool = False,
-        resident: int = ...,
+        resident: int | None = None,
         step_limit: int = ...,
         strict_release: bool = False,
+        races: bool = False,
+        race_memory: int = ...,
+        print: Callable[[bytes], object] | None = None,
         progress: Callable[[int, int], object] | None = None,
     ) -> Result:
         """Runs the kernel. Raises ValueError for a launch that is malformed or past a limit.
@@ -158,8 +240,13 @@ class Program:
         seed: 0 to 2**64 - 1. It alone picks the schedule and replays it exactly. 0 is round robin,
             and any 8 seeds in a row cover every kind.
         noise: LDS, scratch and registers start as noise and not as zeros.
-        resident: the most workgroups on the chip at once. The rest start as others finish.
+        resident: the most workgroups on the chip at once, by default `workgroups_that_fit`. The rest
+            start as others finish.
         strict_release: a release covers no write that another wave has yet to wait for.
+        races: the first data race ends the launch as "race". It does not change the schedule.
+        race_memory: the bytes past which race detection ends the launch as "unsupported": 4 GiB.
+        print: called with what a lane passed to printf: a word whose low bit picks stderr, the format and
+            the arguments, each in a multiple of 8 bytes. What it raises ends the launch and propagates.
         progress: called about ten times a second with (wave-instructions, finished workgroups).
             What it raises ends the launch and propagates, as KeyboardInterrupt does on Ctrl-C
             with or without it. The GIL is released in between.

@@ -6,8 +6,8 @@
 A pass here is evidence, not proof. docs/executor.md is the manual.
 """
 
-from ._device import Device, device
-from ._errors import DeadlockError, FaultError, LaunchError, StepLimitError, UnsupportedError
+from ._context import Device, device
+from ._errors import DeadlockError, FaultError, LaunchError, RaceError, StepLimitError, UnsupportedError
 from ._records import Counters, Launch, Place, Wave
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "Launch",
     "LaunchError",
     "Place",
+    "RaceError",
     "StepLimitError",
     "UnsupportedError",
     "Wave",

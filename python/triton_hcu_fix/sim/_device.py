@@ -12,8 +12,10 @@ from typing import Any
 from .. import _executor
 from .._support.progress import StatusLine, describe_progress
 from . import _arguments, _host
-from ._errors import ERRORS, UsageError
-from ._kernel import Kernel
+from ._cells import Cells
+from ._errors import ERRORS, StuckWaitError, UsageError
+from ._kernel import Ending, Kernel
+from ._printing import Console
 from ._records import Counters, Launch
 from ._running import Progress, stoppable
 
@@ -23,18 +25,8 @@ _STRICT_RELEASE = "_TRITON_HCU_FIX_STRICT_RELEASE"
 watchers: list[Callable[["Device", Launch], None]] = []
 
 
-class Device:
-    """A context manager inside which Triton launches run on the executor. `sim.device` is this class.
-
-    arch: "gfx90a", "gfx942", or one of Hygon's names, which are modelled as gfx90a.
-    seed: picks the schedule and replays it. 0 is round robin; any 8 in a row cover every kind.
-    noise: LDS, scratch and registers start as noise and not as zeros.
-    resident: the most workgroups on the chip at once.
-    step_limit: the wave-instructions after which a launch raises `StepLimitError`.
-    progress: whether a long launch shows progress on stderr, or a function to call instead with the
-        wave-instructions run and the workgroups finished.
-    cuda: torch's "cuda" device means this one, so that code written for a GPU runs unchanged.
-    """
+class BareDevice:
+    """All of `Device` that the driver needs. `Device` documents the options, and installs the driver."""
 
     def __init__(
         self,
@@ -42,7 +34,8 @@ class Device:
         seed: int = 0,
         *,
         noise: bool = False,
-        resident: int = _executor.DEFAULT_RESIDENT,
+        races: bool = False,
+        resident: int | None = None,
         step_limit: int = _executor.DEFAULT_STEP_LIMIT,
         progress: bool | Progress = True,
         cuda: bool = False,
@@ -50,7 +43,10 @@ class Device:
         _host.check_arch(arch)
         self.seed = _integer("seed", seed, 0, 2**64 - 1)
         self.noise = bool(noise)
-        self.resident = _integer("resident", resident, 1, _executor.MAX_WORKGROUPS)
+        self.races = bool(races)
+        self.resident = (
+            None if resident is None else _integer("resident", resident, 1, _executor.MAX_WORKGROUPS)
+        )
         self.step_limit = _integer("step_limit", step_limit, 1, 2**63 - 1)
         #: Triton's `GPUTarget`.
         self.target = _host.target(arch)
@@ -67,23 +63,9 @@ class Device:
         self._exposed: list[Any] = []
         self._contexts: list[contextlib.ExitStack] = []
 
-    def __enter__(self) -> "Device":
-        from . import _hooks
-
-        with contextlib.ExitStack() as context:
-            context.enter_context(_hooks.active(self))
-            if self._cuda:
-                from . import _torch
-
-                context.enter_context(_torch.redirected())
-            self._contexts.append(context.pop_all())
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._contexts.pop().close()
-
     def __repr__(self) -> str:
-        return f"sim.device({self.arch!r}, seed={self.seed}{', noise=True' * self.noise})"
+        options = ", noise=True" * self.noise + ", races=True" * self.races
+        return f"sim.device({self.arch!r}, seed={self.seed}{options})"
 
     def expose(self, *tensors: Any) -> None:
         """Lets kernels reach tensors that are not among their arguments, as through a table of pointers."""
@@ -103,7 +85,7 @@ class Device:
         x, y, z = (_integer(f"each size of {name}'s grid", size, 0, 2**31 - 1) for size in grid)
         packed, buffers = _arguments.pack(arguments, kernel.slots, kernel.program.argument_size)
         buffers += [_arguments.buffer_of(tensor, "an exposed tensor") for tensor in (*self._exposed, *also)]
-        status = StatusLine()
+        status, console = StatusLine(), Console()
         started = time.thread_time()
         try:
             with stoppable(self._reporter(status, name, math.prod((x, y, z)))) as progress:
@@ -117,6 +99,8 @@ class Device:
                     resident=self.resident,
                     step_limit=self.step_limit,
                     strict_release=os.environ.get(_STRICT_RELEASE) == "1",
+                    races=self.races,
+                    print=console,
                     progress=progress,
                 )
         except ValueError as error:
@@ -128,7 +112,11 @@ class Device:
         seconds = time.thread_time() - started
         counters = Counters(*(getattr(result.counters, field.name) for field in fields(Counters)))
         how = (name, (x, y, z), self.arch, self.seed, result.schedule)
-        self._record(Launch(*how, *kernel.ending(result), result.unstarted, counters, seconds))
+        ending = Ending("ok")
+        if result.outcome != "ok" or console.assertions:
+            cells = Cells(arguments, kernel.slots, packed, buffers)
+            ending = kernel.failure(result, (x, y, z), cells, console.assertions)
+        self._record(Launch(*how, *ending, result.unstarted, counters, seconds), result.is_stuck_wait)
 
     def _reporter(self, status: StatusLine, name: str, workgroups: int) -> Progress | None:
         if callable(self._progress):
@@ -137,7 +125,7 @@ class Device:
             return None
         return lambda steps, done: status.show(f"{name}: {describe_progress(steps, done, workgroups)}")
 
-    def _record(self, launch: Launch) -> None:
+    def _record(self, launch: Launch, is_stuck_wait: bool = False) -> None:
         self.launches += 1
         self.counters += launch.counters
         self.last = launch
@@ -145,7 +133,9 @@ class Device:
             watch(self, launch)
         if launch.outcome != "ok":
             self.first_failure = self.first_failure or launch
-            raise ERRORS[launch.outcome](launch)
+            raise (
+                StuckWaitError if is_stuck_wait and launch.outcome == "deadlock" else ERRORS[launch.outcome]
+            )(launch)
 
 
 def _integer(name: str, value: Any, least: int, most: int) -> int:
@@ -153,6 +143,3 @@ def _integer(name: str, value: Any, least: int, most: int) -> int:
         if least <= operator.index(value) <= most:
             return operator.index(value)
     raise UsageError(f"{name} must be an integer from {least} to {most}, not {value!r}")
-
-
-device = Device

@@ -16,21 +16,20 @@ from triton.compiler.compiler import CompiledKernel
 from .. import _executor
 from .._support import settings as _settings
 from . import _arguments, _kernel
-from ._device import Device
+from ._device import BareDevice
 from ._errors import UsageError
 from ._records import Launch
 
-_COMPUTE_UNITS = {"gfx942": 304}
 #: From Triton 3.4 on, loading a binary also tells the most threads that it may have.
 _TAKES_THREAD_LIMIT = "n_max_threads" in inspect.unwrap(CompiledKernel._init_handles).__code__.co_names
 
 #: The open devices, oldest first, each with the thread that opened it.
-opened: list[tuple[Device, int]] = []
+opened: list[tuple[BareDevice, int]] = []
 #: Storages whose address the program has taken, as it does for a table of pointers.
 addressed: "weakref.WeakValueDictionary[int, Any]" = weakref.WeakValueDictionary()
 
 
-def current() -> Device:
+def current() -> BareDevice:
     """This thread's innermost device. A thread that has opened none uses the newest."""
     entries = opened.copy()
     if not entries:
@@ -84,10 +83,11 @@ class _Utilities:
 
     def get_device_properties(self, index: object = None) -> dict[str, Any]:
         device = current()
+        units = _executor.COMPUTE_UNITS.get(device.arch, _executor.COMPUTE_UNITS["gfx90a"])
         return {
             "arch": device.arch,
             # Persistent kernels size their grid by this, and count on all of it being resident.
-            "multiprocessor_count": min(_COMPUTE_UNITS.get(device.arch, 104), device.resident),
+            "multiprocessor_count": min(units, device.resident or units),
             "max_shared_mem": 65536,
             "max_num_regs": 65536,
             "max_threads_per_sm": 2048,
@@ -151,8 +151,10 @@ class Launcher:
         if len(values) != len(self._signature):
             raise UsageError(f"{metadata.name} takes {len(self._signature)} arguments, not {len(values)}")
         workgroups = math.prod((x, y, z))
-        if getattr(metadata, "launch_cooperative_grid", False) and workgroups > device.resident:
-            raise UsageError(f"a cooperative grid of {workgroups} does not fit {device.resident} workgroups")
+        if getattr(metadata, "launch_cooperative_grid", False):
+            resident = device.resident or self._kernel.program.workgroups_that_fit(metadata.shared)
+            if workgroups > resident:
+                raise UsageError(f"a cooperative grid of {workgroups} does not fit {resident} workgroups")
 
         arguments = list(_arguments.flatten(map(str, self._signature), self._signature.values(), values))
         if size := getattr(metadata, "global_scratch_size", 0):

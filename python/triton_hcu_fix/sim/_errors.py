@@ -39,6 +39,16 @@ class StepLimitError(LaunchError):
     _headline = "reached the step limit"
 
 
+class StuckWaitError(DeadlockError, StepLimitError):
+    """A deadlock in which a loop counts its trips. Programs that expect it at the step limit catch it too."""
+
+
+class RaceError(LaunchError):
+    """Two waves accessed one byte, one of them to write it, and nothing in the machine code orders them."""
+
+    _headline = "has a data race"
+
+
 class FaultError(LaunchError):
     """The kernel did something illegal, such as an access outside its buffers."""
 
@@ -55,6 +65,7 @@ ERRORS = {
     "deadlock": DeadlockError,
     "timeout": StepLimitError,
     "fault": FaultError,
+    "race": RaceError,
     "unsupported": UnsupportedError,
 }
 

@@ -14,6 +14,7 @@ _MOST_RANGES = 6
 #: The verb for one lane and for several. The order is that of interest.
 _VERBS = {
     "stopped": ("stopped at", "stopped at"),
+    "racing": ("races at", "race at"),
     "spinning": ("spins at", "spin at"),
     "barrier": ("waits at a barrier at", "wait at a barrier at"),
     "running": ("runs at", "run at"),
@@ -84,7 +85,7 @@ def _masked(wave: Wave) -> str:
 
 def _detail(wave: Wave) -> str:
     """What a spinning wave polls tells the faults apart, so it is said in words."""
-    if wave.state == "stopped":
+    if wave.state in ("stopped", "racing"):
         return f" ({printable(wave.instruction)})"
     if wave.state != "spinning":
         return ""
@@ -111,11 +112,11 @@ def _name_waves(waves: Sequence[Wave], grid: tuple[int, int, int]) -> str:
     alike: dict[str, list[tuple[int, int, int]]] = defaultdict(list)
     for workgroup in sorted(indices):
         alike[_numbered("wave", indices[workgroup])].append(workgroup)
-    parts = [f"{_name_workgroups(workgroups, grid)}, {name}" for name, workgroups in alike.items()]
+    parts = [f"{name_workgroups(workgroups, grid)}, {name}" for name, workgroups in alike.items()]
     return _listed(parts, 3, "; ")
 
 
-def _name_workgroups(workgroups: Sequence[tuple[int, int, int]], grid: tuple[int, int, int]) -> str:
+def name_workgroups(workgroups: Sequence[tuple[int, int, int]], grid: tuple[int, int, int]) -> str:
     if grid[1:] == (1, 1):
         return _numbered("workgroup", [x for x, _, _ in workgroups])
     names = [str(workgroup if grid[2] > 1 else workgroup[:2]) for workgroup in workgroups]

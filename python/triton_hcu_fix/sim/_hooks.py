@@ -19,7 +19,7 @@ from triton.runtime.jit import JITFunction
 from .._hosts import offline
 from . import _binaries, _driver
 from ._arguments import adapt
-from ._device import Device
+from ._device import BareDevice
 from ._patches import patched
 
 _lock = threading.RLock()
@@ -31,7 +31,7 @@ launching = contextvars.ContextVar("launching", default=False)
 
 
 @contextlib.contextmanager
-def active(device: Device) -> Iterator[None]:
+def active(device: BareDevice) -> Iterator[None]:
     entry = (device, threading.get_ident())
     with _lock:
         if not _driver.opened:

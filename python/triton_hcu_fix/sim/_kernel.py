@@ -2,21 +2,24 @@
 
 import functools
 import operator
-import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from .. import _executor
-from . import _assertions
+from . import _races
+from ._cells import Cells
 from ._explain import name_place
+from ._printing import Assertion
 from ._records import Wave
 from ._source import SourceMap
+
+_MOST_CELLS = 3
 
 
 class Ending(NamedTuple):
     outcome: str
-    cause: str
-    waves: tuple[Wave, ...]
+    cause: str = ""
+    waves: tuple[Wave, ...] = ()
 
 
 class Kernel:
@@ -24,50 +27,65 @@ class Kernel:
         """Raises `_executor.AssemblyError`. `file` is where the kernel is defined, if that is known."""
         self.program = _executor.Program(assembly)
         self.slots = [(argument.offset, argument.size) for argument in self.program.arguments]
-        registers = re.search(r"\.vgpr_count:\s*(\d+)", assembly)
-        self.registers = max(int(registers[1]), 1) if registers else 1
-        self._assembly = assembly
+        self.registers = max(self.program.vgpr_count, 1)
         self._file = file
 
-    def ending(self, result: _executor.Result) -> Ending:
-        """How a launch ended, in terms of the user's source."""
-        if not result.waves:
-            return Ending(result.outcome, result.message, ())
-        instructions, executions = self.program.instructions, result.executions
-        source = SourceMap(self._assembly, instructions, executions, self._file)
-        stopped = next((wave.pc for wave in result.waves if wave.state == "stopped"), 0)
-        failed = []
-        if result.outcome == "unsupported" and "calls the host" in result.message:
-            failed = _assertions.failed(self._assembly, instructions, executions, stopped)
-        if len(failed) == 1:
-            stopped = failed[0].trap
-        waves = tuple(
-            _wave(wave, stopped if wave.state == "stopped" else wave.pc, instructions, source)
-            for wave in result.waves
-        )
-        if failed:
-            return Ending("fault", "; ".join(_describe(each, source) for each in failed), waves)
-        return Ending(result.outcome, result.message, waves)
+    def failure(
+        self,
+        result: _executor.Result,
+        grid: tuple[int, int, int],
+        cells: Cells,
+        assertions: Collection[Assertion],
+    ) -> Ending:
+        """How a launch failed, in terms of the user's source and arguments."""
+        source = SourceMap(self.program.instructions, result.executions, self._file)
+        waves = tuple(_wave(wave, source) for wave in result.waves)
+        if assertions:
+            return Ending("fault", _describe_assertions(assertions, result, source), waves)
+        if race := result.race:
+            waves = tuple(_racing_wave(access, grid, source) for access in (race.earlier, race.later))
+            return Ending("race", _races.describe(race, grid, source, cells), waves)
+        clauses = [result.message]
+        if result.address is not None:
+            clauses.append(cells.nearest(result.address))
+        if result.outcome in ("deadlock", "timeout"):
+            clauses += _describe_polls(result.waves, cells)
+        return Ending(result.outcome, "; ".join(filter(None, clauses)), waves)
 
 
-def _wave(
-    wave: _executor.Wave, pc: int, instructions: Sequence[_executor.Instruction], source: SourceMap
-) -> Wave:
-    return Wave(
-        workgroup=wave.workgroup,
-        index=wave.index,
-        state=wave.state,
-        active=wave.active,
-        masked=functools.reduce(operator.or_, (each.lanes for each in wave.masked), 0),
-        source=source.find(pc, wave.state == "spinning"),
-        instruction=" ".join(instructions[pc].text.split()),
-        assembly_line=instructions[pc].assembly_line,
-    )
+def _wave(wave: _executor.Wave, source: SourceMap) -> Wave:
+    masked = functools.reduce(operator.or_, (each.lanes for each in wave.masked), 0)
+    standing = source.standing(wave.pc, wave.state == "spinning")
+    return Wave(wave.workgroup, wave.index, wave.state, wave.active, masked, *standing)
 
 
-def _describe(assertion: _assertions.Assertion, source: SourceMap) -> str:
-    where = "".join(f" at {name_place(place)}" for place in source.find(assertion.trap, False)[:1])
-    return f"an assertion failed{where}: {assertion.message}".removesuffix(": ")
+def _racing_wave(access: _executor.RacingAccess, grid: tuple[int, int, int], source: SourceMap) -> Wave:
+    workgroup = _races.workgroup_of(access, grid)
+    return Wave(workgroup, access.wave, "racing", 0, 0, *source.standing(access.pc, False))
+
+
+def _describe_polls(waves: Sequence[_executor.Wave], cells: Cells) -> list[str]:
+    """In a chain of waits the first workgroup's is the one that broke, so the order is kept."""
+    reads = {
+        wave.last_read[0]: wave.last_read for wave in waves if wave.state == "spinning" and wave.last_read
+    }
+    clauses = [f"a wait is on {cells.contents(*read)}" for read in list(reads.values())[:_MOST_CELLS]]
+    return clauses + ["and there are more"] * (len(reads) > _MOST_CELLS)
+
+
+def _describe_assertions(
+    assertions: Collection[Assertion], result: _executor.Result, source: SourceMap
+) -> str:
+    stopped = [wave.pc for wave in result.waves if wave.state == "stopped"]
+    traps = [pc for pc in stopped if source.instructions[pc].opcode == "s_trap"]
+    clauses = []
+    for message, place in assertions:
+        places = source.of_user([place] if place else []) or (source.find(traps[0], False) if traps else ())
+        where = "".join(f" at {name_place(each)}" for each in places[:1])
+        clauses.append(f"an assertion failed{where}: {message}".removesuffix(": "))
+    if not stopped:
+        clauses.append("no wave reached its trap, so a chip would not have stopped")
+    return "; ".join(clauses)
 
 
 @functools.lru_cache(maxsize=256)

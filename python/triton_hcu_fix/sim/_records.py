@@ -40,6 +40,7 @@ class Wave:
     workgroup: tuple[int, int, int]
     index: int
     #: "running", "spinning", "barrier", "finished", or "stopped" for the wave that ended the launch.
+    #: A race lists only its two waves, as "racing", the earlier first, each at its access and with no lanes.
     state: str
     #: The lanes that run, and those that a divergent branch has switched off. Bit i is lane i.
     active: int
@@ -58,7 +59,7 @@ class Launch:
     seed: int
     #: What the seed chose, in words.
     schedule: str
-    #: "ok", "deadlock", "timeout", "fault" or "unsupported".
+    #: "ok", "deadlock", "timeout", "fault", "race" or "unsupported".
     outcome: str
     #: The cause in one line. Empty if the outcome is "ok".
     cause: str = ""

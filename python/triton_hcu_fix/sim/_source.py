@@ -6,11 +6,9 @@ above it. So a spin is traced back along the code that ran, to the nearest line 
 """
 
 import ast
-import bisect
 import functools
 import linecache
 import os
-import re
 import sys
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -23,21 +21,44 @@ class SourceMap:
     """For one launch. `file` is where the kernel is defined, if that is known."""
 
     def __init__(
-        self, assembly: str, instructions: Sequence[Instruction], executions: Sequence[int], file: str | None
+        self, instructions: Sequence[Instruction], executions: Sequence[int], file: str | None
     ) -> None:
-        self._instructions = instructions
+        self.instructions = instructions
         self._library = os.path.dirname(sys.modules["triton"].__file__ or "") + os.sep
         # Triton's cache ignores a kernel's path, so the assembly may name a file that it was copied from.
         entry = next((each.source[-1].file for each in instructions if each.source), None)
         self._renamed = {entry: file} if file else {}
         self._successors: dict[int, list[int]] = defaultdict(list)
         self._predecessors: dict[int, list[int]] = defaultdict(list)
-        for source, target in edges(assembly, instructions):
+        for source, target in _edges(instructions):
             if executions[source]:
                 self._successors[source].append(target)
                 self._predecessors[target].append(source)
         self.find = functools.cache(self._find)
         self._waits = functools.cache(_waiting_lines)
+
+    def standing(self, pc: int, spinning: bool) -> tuple[tuple[Place, ...], str, int]:
+        """The source, the instruction and the assembly's line, as a `Wave` has them."""
+        instruction = self.instructions[pc]
+        return self.find(pc, spinning), " ".join(instruction.text.split()), instruction.assembly_line
+
+    def of_user(self, places: Iterable[Place]) -> tuple[Place, ...]:
+        """Leaves out Triton's own library."""
+        return tuple(
+            Place(self._renamed.get(place.file, place.file), place.line)
+            for place in places
+            if place.line > 0 and not place.file.startswith(self._library)
+        )
+
+    def is_wait(self, pc: int) -> bool:
+        """Whether it is the poll of a loop that stores nothing."""
+        loop = _shortest_loop(pc, self._successors)
+        stores = (self.instructions[other].opcode for other in loop)
+        return (
+            bool(loop)
+            and reads_memory(self.instructions[pc].text)
+            and not any("_store_" in each for each in stores)
+        )
 
     def _find(self, pc: int, spinning: bool) -> tuple[Place, ...]:
         """The line, then each call that led to it."""
@@ -45,7 +66,7 @@ class SourceMap:
         if spinning:
             # A loop that still polls has kept some line of its own. An emptied one has only its entry.
             loop = set(_reachable(pc, self._successors))
-            polls = reads_memory(self._instructions[pc].text)
+            polls = reads_memory(self.instructions[pc].text)
             for places in (self._places(other) for other in earlier if other in loop or not polls):
                 if any(place.line in self._waits(place.file) for place in places):
                     return places
@@ -53,33 +74,23 @@ class SourceMap:
 
     def _only_call(self) -> tuple[Place, ...]:
         """A library's function has no lines. If just one line has called any, that is where it was."""
-        calls = (pc for pc in self._successors if self._instructions[pc].opcode == "s_swappc_b64")
+        calls = (pc for pc in self._successors if self.instructions[pc].opcode == "s_swappc_b64")
         callers = set(filter(None, map(self._places, calls)))
         return callers.pop() if len(callers) == 1 else ()
 
     def _places(self, pc: int) -> tuple[Place, ...]:
-        return tuple(
-            Place(self._renamed.get(location.file, location.file), location.line)
-            for location in self._instructions[pc].source
-            if location.line > 0 and not location.file.startswith(self._library)
-        )
+        return self.of_user(Place(each.file, each.line) for each in self.instructions[pc].source)
 
 
 def reads_memory(instruction: str) -> bool:
     return instruction.startswith("ds_") or "atomic" in instruction or "_load" in instruction
 
 
-def edges(assembly: str, instructions: Sequence[Instruction]) -> Iterator[tuple[int, int]]:
-    lines = [instruction.assembly_line for instruction in instructions]
-    labels = {
-        match[1]: bisect.bisect_left(lines, number)
-        for number, line in enumerate(assembly.split("\n"), 1)
-        if (match := re.match(r"\s*([\w.$]+):", line))
-    }
+def _edges(instructions: Sequence[Instruction]) -> Iterator[tuple[int, int]]:
     for pc, instruction in enumerate(instructions):
         targets = [] if instruction.opcode in ("s_branch", "s_endpgm", "s_setpc_b64") else [pc + 1]
-        if "branch" in instruction.opcode:
-            targets += [labels[word] for word in instruction.text.split() if word in labels]
+        if instruction.target is not None:
+            targets.append(instruction.target)
         yield from ((pc, target) for target in targets if target < len(instructions))
 
 
@@ -91,6 +102,17 @@ def _reachable(start: int, edges: Mapping[int, Iterable[int]]) -> Iterator[int]:
         fresh = [other for other in edges.get(pc, ()) if other not in seen]
         seen.update(fresh)
         pending += fresh
+
+
+def _shortest_loop(start: int, edges: Mapping[int, Iterable[int]]) -> list[int]:
+    ways: dict[int, int] = {}
+    for pc in _reachable(start, edges):
+        for other in edges.get(pc, ()):
+            ways.setdefault(other, pc)
+    loop = [ways[start]] if start in ways else []
+    while loop and loop[-1] != start:
+        loop.append(ways[loop[-1]])
+    return loop
 
 
 def _waiting_lines(file: str) -> set[int]:

@@ -35,7 +35,7 @@ def test_a_failed_assertion_is_a_fault_at_its_own_line(value, message):
     assert (wave.active, wave.source) == (1 << 37, (sim.Place(__file__, line),))
 
 
-def test_assertions_that_hold_pass_and_do_not_make_printing_a_fault():
+def test_assertions_that_hold_pass_and_do_not_make_printing_a_fault(capsys):
     assert launch(99).outcome == "ok"
-    with pytest.raises(sim.UnsupportedError, match="device_print"):
-        launch(99, verbose=True)
+    assert launch(99, verbose=True).outcome == "ok"
+    assert set(capsys.readouterr().out.splitlines()) == {"pid (0, 0, 0) idx () first: 0"}

@@ -36,7 +36,7 @@ def validate(path: str) -> None:
 
 def run(path: str, stock: bool, arch: str, schedules: int, noise: bool, step_limit: int) -> Run:
     case = runner.open_case(path)
-    waves = min(math.prod(case.grid), _executor.DEFAULT_RESIDENT) * case.num_warps
+    waves = min(math.prod(case.grid), _executor.MAX_DEFAULT_RESIDENT) * case.num_warps
     step_limit = max(step_limit, waves * _STEPS_TO_PROVE)
     with runner.building(stock):
         arguments = case.arguments()

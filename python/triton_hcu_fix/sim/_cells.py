@@ -1,0 +1,109 @@
+"""Names an address as the kernel's author would: by an argument and an index."""
+
+import ctypes
+import re
+import struct
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from .._support.terminal import printable
+from ._arguments import Buffer
+
+#: Further from every argument than this, an address is not a bad index but a bad pointer.
+_FURTHEST = 1 << 40
+_FLOATS = {"fp16": "<e", "fp32": "<f", "fp64": "<d"}
+
+
+class _Pointer(NamedTuple):
+    name: str
+    #: Triton's name for the type of an element.
+    element: str
+    address: int
+    #: The allocation that it points into.
+    start: int
+    end: int
+
+    @property
+    def item_size(self) -> int:
+        bits = re.search(r"\d+", self.element)
+        return max(int(bits[0]) // 8, 1) if bits else 1
+
+    def index(self, address: int) -> int:
+        return (address - self.address) // self.item_size
+
+    def cell(self, address: int) -> str:
+        return f"{printable(self.name)}[{self.index(address)}]"
+
+    def decode(self, value: bytes) -> str:
+        if self.element in _FLOATS:
+            return f"{struct.unpack(_FLOATS[self.element], value)[0]:g}"
+        if self.element.startswith(("fp", "bf")):
+            return f"the bits {int.from_bytes(value, 'little'):#x}"
+        return str(int.from_bytes(value, "little", signed=not self.element.startswith("u")))
+
+
+class Cells:
+    """The memory of one launch. An index counts elements from the pointer, whatever a tensor's shape."""
+
+    def __init__(
+        self,
+        arguments: Sequence[tuple[str, str, Any]],
+        slots: Sequence[tuple[int, int]],
+        packed: bytes,
+        buffers: Sequence[Buffer],
+    ) -> None:
+        self._buffers = buffers
+        self._pointers = []
+        for (name, kind, _), (offset, size) in zip(arguments, slots, strict=False):
+            address = int.from_bytes(packed[offset : offset + size], "little")
+            if kind.startswith("*") and address:
+                start, end = self._allocation(address) or (address, address)
+                self._pointers.append(_Pointer(name, kind.lstrip("*k"), address, start, end))
+
+    def name(self, address: int) -> str:
+        """Such as "flags[3]"."""
+        if pointer := self._owner(address):
+            return pointer.cell(address)
+        if allocation := self._allocation(address):
+            return f"byte {address - allocation[0]} of a tensor that is not an argument"
+        return "the kernel's own data"
+
+    def contents(self, address: int, size: int, seen: int) -> str:
+        """A cell that a wave read `size` bytes of, with its value, and `seen` if that was another."""
+        pointer = self._owner(address) or _Pointer("", f"i{8 * size}", address, 0, 0)
+        allocation = self._allocation(address)
+        if not allocation or pointer.item_size > min(size, allocation[1] - address):
+            return self.name(address)
+        now = ctypes.string_at(address, pointer.item_size)
+        before = seen.to_bytes(size, "little")[: pointer.item_size]
+        stale = f", though the wave read {pointer.decode(before)}" * (before != now)
+        return f"{self.name(address)}, which holds {pointer.decode(now)}{stale}"
+
+    def nearest(self, address: int) -> str:
+        """A clause about an address at which an access failed. Empty if no argument is near."""
+        if pointer := self._owner(address):
+            return f"that is {pointer.cell(address)}"
+        if self._allocation(address):
+            return f"that is {self.name(address)}"
+
+        def distance(pointer: _Pointer) -> tuple[int, int]:
+            return max(pointer.start - address, address - pointer.end), abs(address - pointer.address)
+
+        pointer = min(self._pointers, key=distance, default=None)
+        if not pointer or distance(pointer)[0] > _FURTHEST:
+            return ""
+        name = printable(pointer.name)
+        bounds = f"{name}[{pointer.index(pointer.start)}] to {pointer.cell(pointer.end - 1)}"
+        holds = f"holds {bounds}" if pointer.start < pointer.end else "is empty or unknown"
+        return f"by the nearest argument that is {pointer.cell(address)}, and its buffer {holds}"
+
+    def _allocation(self, address: int) -> tuple[int, int] | None:
+        spans = ((start, start + size) for start, size, _ in self._buffers)
+        return next((span for span in spans if span[0] <= address < span[1]), None)
+
+    def _owner(self, address: int) -> _Pointer | None:
+        """Of several views of one workspace, the last that starts at or before `address`."""
+        owners = (each for each in self._pointers if each.start <= address < each.end)
+        return min(
+            owners, key=lambda each: (each.address > address, abs(address - each.address)), default=None
+        )

@@ -1,0 +1,38 @@
+"""The public device: while it is open, Triton's launches go to it."""
+
+import contextlib
+
+from ._device import BareDevice
+
+
+class Device(BareDevice):
+    """A context manager inside which Triton launches run on the executor. `sim.device` is this class.
+
+    arch: "gfx90a", "gfx942", or one of Hygon's names, which are modelled as gfx90a.
+    seed: picks the schedule and replays it. 0 is round robin; any 8 in a row cover every kind.
+    noise: LDS, scratch and registers start as noise and not as zeros.
+    races: a data race raises `RaceError`.
+    resident: the most workgroups on the chip at once. By default, as many of each kernel's as it holds.
+    step_limit: the wave-instructions after which a launch raises `StepLimitError`.
+    progress: whether a long launch shows progress on stderr, or a function to call instead with the
+        wave-instructions run and the workgroups finished.
+    cuda: torch's "cuda" device means this one, so that code written for a GPU runs unchanged.
+    """
+
+    def __enter__(self) -> "Device":
+        from . import _hooks
+
+        with contextlib.ExitStack() as context:
+            context.enter_context(_hooks.active(self))
+            if self._cuda:
+                from . import _torch
+
+                context.enter_context(_torch.redirected())
+            self._contexts.append(context.pop_all())
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._contexts.pop().close()
+
+
+device = Device
