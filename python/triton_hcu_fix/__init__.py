@@ -21,7 +21,7 @@ def _join_run() -> None:
 
 hook.install()
 if _RUN in os.environ:
-    hook.after_torch_or_triton(_join_run)
+    hook.after_import(["torch", "triton"], _join_run)
 
 
 def __getattr__(name: str) -> object:

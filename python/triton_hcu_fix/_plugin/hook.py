@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 TRITON = "triton"
 _WATCHED = (TRITON, "torch._inductor.codecache")
-#: What `after_torch_or_triton` is still to call, by each module that it waits for.
+#: What `after_import` is still to call, by each module that it waits for.
 _waiting: "dict[str, Callable[[], None]]" = {}
 
 
@@ -34,23 +34,26 @@ def _is_running(name: str) -> bool:
     return bool(getattr(getattr(sys.modules.get(name), "__spec__", None), "_initializing", False))
 
 
-def after_torch_or_triton(function: "Callable[[], None]") -> None:
-    """Calls `function` once, when the first of the two has been imported."""
-    _waiting.update(dict.fromkeys(("torch", TRITON), function))
-    for name in ("torch", TRITON):
+def after_import(names: "Sequence[str]", function: "Callable[[], None]") -> None:
+    """Calls `function` once, when the first of these modules has been imported. That may be at once."""
+    _waiting.update(dict.fromkeys(names, function))
+    for name in names:
         if name in sys.modules and not _is_running(name):
             _call_waiting(name)
 
 
 def _call_waiting(name: str) -> None:
-    # If one imports the other, wait for the outer one.
-    if name in _waiting and not any(_is_running(other) for other in _waiting if other != name):
-        function = _waiting[name]
-        _waiting.clear()
-        try:
-            function()
-        except Exception as error:
-            print(f"triton-hcu-fix: this process has no simulated device: {error!r}", file=sys.stderr)
+    function = _waiting.get(name)
+    names = [other for other in _waiting if _waiting[other] is function]
+    # If one of them imports another, wait for the outer one.
+    if function is None or any(_is_running(other) for other in names if other != name):
+        return
+    for other in names:
+        del _waiting[other]
+    try:
+        function()
+    except Exception as error:
+        print(f"triton-hcu-fix: the simulated device is not active in {name}: {error!r}", file=sys.stderr)
 
 
 class _Loader:

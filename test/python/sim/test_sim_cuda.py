@@ -1,14 +1,20 @@
 """With `cuda=True`, torch code that was written for a GPU runs unchanged."""
 
+import copy
 import io
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import torch
+import torch.nn.functional as F
 import triton
 from sim_kernels import gather_through_table, poke, scale
+from torch._subclasses import FakeTensorMode
+from torch.overrides import _pop_mode_temporarily
+from torch.utils.checkpoint import checkpoint
 from triton_hcu_fix import sim
+from triton_hcu_fix.sim._patches import patched
 
 
 @pytest.fixture(autouse=True)
@@ -150,3 +156,101 @@ def test_housekeeping_calls_need_no_gpu():
     torch.cuda._sleep(10)
     assert torch.cuda.current_stream().device_index == 0
     assert "simulated" in torch.cuda.memory_summary()
+
+
+def test_it_is_a_hip_card_with_one_device():
+    assert torch.version.hip and torch.version.cuda is None
+    with pytest.raises(RuntimeError, match="invalid device ordinal"):
+        torch.zeros(1, device="cuda:1")
+    with pytest.raises(NotImplementedError, match="cannot run a CUDA graph"):
+        torch.cuda.CUDAGraph()
+
+
+def test_the_generator_holds_a_seed_and_an_offset_that_libraries_advance():
+    torch.manual_seed(5)
+    host_state = torch.get_rng_state()
+    generator = torch.cuda.default_generators[torch.cuda.current_device()]
+    first = torch.rand(4, device="cuda")
+    state = generator.get_state()
+    assert not state.is_cuda and state.view(torch.int64).tolist() == [5, 4]
+    state.view(torch.int64)[1] += 8
+    generator.set_state(state)
+    assert generator.get_offset() == 12 and not torch.equal(torch.rand(4, device="cuda"), first)
+    assert torch.equal(torch.get_rng_state(), host_state)
+    own = copy.deepcopy(torch.Generator("cuda").manual_seed(5))
+    assert own.device == first.device and isinstance(own, torch.Generator)
+    assert torch.equal(torch.rand(4, device="cuda", generator=own), first)
+    with pytest.raises(RuntimeError, match="wrong size"):
+        own.set_state(host_state)
+
+
+def test_a_checkpoint_replays_its_dropout():
+    x = torch.ones(64, device="cuda", requires_grad=True)
+    y = checkpoint(lambda x: F.dropout(x * torch.ones(1, device="cuda")), x, use_reentrant=False)
+    y.sum().backward()
+    assert torch.equal(x.grad, y) and 0 < y.count_nonzero() < 64
+
+
+AUTOCAST = {
+    "matmul": lambda wide, half: wide @ wide,
+    "linear": lambda wide, half: F.linear(wide, half),
+    "convolution": lambda wide, half: F.conv1d(wide.unsqueeze(0), wide.unsqueeze(2)),
+    "einsum": lambda wide, half: torch.einsum("ij,jk", wide, half),
+    "softmax": lambda wide, half: half.softmax(0),
+    "layer_norm": lambda wide, half: F.layer_norm(half, (4,)),
+    "sum": lambda wide, half: half.sum(),
+    "sum to a type": lambda wide, half: half.sum(dtype=torch.float64),
+    "exp": lambda wide, half: half.exp(),
+    "widest": lambda wide, half: torch.tensordot(wide, half),
+    "widest of halves": lambda wide, half: torch.tensordot(half, half),
+    "not listed": lambda wide, half: half.relu(),
+    "doubles": lambda wide, half: wide.double() @ wide.double(),
+}
+
+
+@pytest.mark.parametrize("operation", AUTOCAST)
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16], ids=str)
+def test_autocast_gives_the_types_that_torchs_own_does(operation, dtype):
+    def result_type():
+        with torch.autocast("cuda", dtype):
+            return AUTOCAST[operation](
+                *(torch.empty(4, 4, device="cuda", dtype=t) for t in (None, dtype))
+            ).dtype
+
+    # A fake tensor really is "cuda" to the dispatcher, so torch's own autocast takes it.
+    with (
+        _pop_mode_temporarily(),
+        patched(torch.cuda, is_available=lambda: False),
+        patched(torch.cuda.amp.common, amp_definitely_not_available=lambda: False),
+        FakeTensorMode(),
+    ):
+        expected = result_type()
+    assert result_type() == expected
+
+
+def test_autocast_leaves_the_host_alone():
+    with torch.autocast("cuda"):
+        assert (torch.ones(2, 2) @ torch.ones(2, 2)).dtype == torch.float32
+
+
+ACCUMULATIONS = {
+    "layer_norm": (lambda x, w, b: F.layer_norm(x, (64,), w, b), [(2000, 64), (64,), (64,)]),
+    "embedding": (lambda w: F.embedding(torch.arange(4000) % 4, w), [(4, 8)]),
+    "embedding_bag": (lambda w: F.embedding_bag(torch.arange(4000)[None] % 4, w), [(4, 8)]),
+    "prod": (lambda x: (x.detach() + 0.5).prod(0) + 0 * x[0], [(20, 64)]),
+    "avg_pool3d": (lambda x: F.avg_pool3d(x, 8), [(1, 2, 16, 16, 16)]),
+}
+
+
+@pytest.mark.parametrize("operation", ACCUMULATIONS)
+def test_half_precision_accumulates_in_float32(operation):
+    function, shapes = ACCUMULATIONS[operation]
+
+    def results(dtype):
+        torch.manual_seed(0)
+        inputs = [(torch.randint(64, shape) / 64).to("cuda", dtype).requires_grad_() for shape in shapes]
+        output = function(*inputs)
+        return output, *torch.autograd.grad(output, inputs, torch.randn(output.shape).half().to(output))
+
+    for narrow, wide in zip(results(torch.float16), results(torch.float32), strict=True):
+        assert torch.equal(narrow, wide.half())

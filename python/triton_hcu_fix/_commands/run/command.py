@@ -17,7 +17,7 @@ _DEVICE_OPTIONS = ("arch", "seed", "noise", "races", "resident", "step_limit")
 _MOST_SCHEDULES = 100_000
 _NO_LAUNCH = """\
 triton-hcu-fix: WARNING: NO KERNEL WAS LAUNCHED, so this run says nothing about any kernel.
-  torch's CPU code gave every result. Look for skipped tests, for tensors that are not on "cuda",
+  Any result is from torch's CPU code. Look for skipped tests, for tensors that are not on "cuda",
   and for a library that was never enabled."""
 
 

@@ -55,10 +55,10 @@ class Philox(torch._C.Generator):  # type: ignore[misc]
         return Philox().set_state(self.get_state())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Philox, (), vars(self)
+        return Philox, (), self.get_state()
 
-    def __setstate__(self, state: dict[str, int]) -> None:
-        vars(self).update(state)
+    def __setstate__(self, state: Any) -> None:
+        self.set_state(state)
 
     def draw(self) -> Any:
         """A CPU generator for one operation. It heeds only 32 bits of its seed."""

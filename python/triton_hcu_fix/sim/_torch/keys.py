@@ -14,6 +14,8 @@ from typing import Any
 
 import torch
 
+from .._patches import patched
+
 AUTOCAST = "TESTING_ONLY_GenericMode"
 AUTOGRAD = "TESTING_ONLY_GenericWrapper"
 BACKEND = "CustomRNGKeyId"
@@ -59,6 +61,12 @@ def below(keyset: Any, key: str) -> Any:
 
 def without_ours(keyset: Any) -> Any:
     return functools.reduce(torch._C.DispatchKeySet.remove, _KEYS.values(), keyset)
+
+
+def hidden_from_python() -> contextlib.AbstractContextManager[None]:
+    """Higher-order operators, such as `torch.cond`, dispatch in Python and refuse a key that they lack."""
+    compute = torch._ops._compute_keyset
+    return patched(torch._ops, _compute_keyset=lambda *args: without_ours(compute(*args)))
 
 
 def operator(name: str) -> Any:

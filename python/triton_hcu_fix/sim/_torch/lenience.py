@@ -33,7 +33,7 @@ def warning_of_lenience() -> Iterator[None]:
 
 
 def check_launch(kernel: str, arguments: Sequence[tuple[str, str, Any]]) -> None:
-    if tracing.in_graph.get():
+    if tracing.graph.side:
         return
     for name, _, value in arguments:
         # `triton.reinterpret` wraps a tensor.

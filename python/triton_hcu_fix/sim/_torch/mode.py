@@ -28,25 +28,25 @@ _ANSWERS = {
 CROSSING = "crosses from the executor"
 
 
-class _Mode(TorchFunctionMode):  # type: ignore[misc]
+class Mode(TorchFunctionMode):  # type: ignore[misc]
     def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if tracing.is_dynamo_tracing():
-            return tracing.call(function, args, dict(kwargs or {}))
-        return call(function, args, dict(kwargs or {}))
+        if torch.compiler.is_dynamo_compiling():  # Dynamo is reading this, not running it.
+            return function(*args, **(kwargs or {}))
+        return tracing.untraced(call, function, args, dict(kwargs or {}))
 
 
 def entered() -> contextlib.AbstractContextManager[Any]:
     """A mode belongs to one thread, and torch leaves it for the length of each call that it handles."""
-    if any(isinstance(mode, _Mode) for mode in _get_current_function_mode_stack()):
+    if any(isinstance(mode, Mode) for mode in _get_current_function_mode_stack()):
         return contextlib.nullcontext()
-    return _Mode()
+    return Mode()
 
 
 @contextlib.contextmanager
 def calling_back(values: Any) -> Iterator[None]:
     """Surrounds the program's own code, when work on the device calls it with `values`."""
     marks.claim(values)
-    with keys.switched(False), torch._C._EnableTorchFunction(), entered():
+    with keys.switched(False), tracing.in_graph(None), torch._C._EnableTorchFunction(), entered():
         yield
 
 
@@ -63,14 +63,14 @@ def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
 def operation(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     pinned = kwargs.pop("pin_memory", None)
     inputs = list(marks.tensors([*args, *kwargs.values()]))
-    if tracing.in_graph.get():
+    if in_graph := tracing.graph.side is Side.DEVICE:
         marks.claim(inputs)
     foreign = registrations.foreign_overload(function, args, kwargs)
     where = kwargs.get("device")
     if foreign and any(isinstance(value, torch.device) and marks.is_cuda(value) for value in args):
         args, where = tuple(CPU if isinstance(value, torch.device) else value for value in args), CUDA
     to_device = any(map(marks.on_device, inputs)) if where is None else marks.is_cuda(where)
-    to_device = to_device or tracing.in_graph.get()
+    to_device = to_device or in_graph
     if to_device:
         if kwargs.get("device") is not None and marks.is_cuda(where):
             kwargs["device"] = CPU
@@ -83,7 +83,7 @@ def operation(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> A
     with keys.switched(to_device and not faked):
         if foreign and to_device:
             # Its kernels are the program's own code, so the mode must stay on. This call does not ask it.
-            with entered():
+            with tracing.in_graph(None), entered():
                 result = torch._C._dispatch_call_boxed(foreign._handle, *args, **kwargs)
         else:
             result = function(*args, **kwargs)
@@ -156,9 +156,13 @@ def _cuda(tensor: Any, device: object = None, *args: Any, **kwargs: Any) -> Any:
     return _moved(tensor, tensor, device is None or marks.is_cuda(device))
 
 
+def _cpu(tensor: Any, *args: Any, **kwargs: Any) -> Any:
+    return _moved(tensor, tensor, False)
+
+
 _METHODS: dict[Any, Callable[..., Any]] = {
     _Tensor.cuda: _cuda,
-    _Tensor.cpu: lambda tensor, *args, **kwargs: _moved(tensor, tensor, False),
+    _Tensor.cpu: _cpu,
     _Tensor.to: _to,
     _Tensor.type_as: _to,
     _Tensor.pin_memory: _pin,

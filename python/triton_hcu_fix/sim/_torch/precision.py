@@ -10,6 +10,8 @@ from . import keys, marks
 _HALVES = (torch.float16, torch.bfloat16)
 #: Each operator, and how many of its results a GPU rounds. Layer norm's mean and deviation stay wide.
 _OPERATORS = {
+    "_embedding_bag": 1,
+    "_embedding_bag_forward_only": 1,
     "_embedding_bag_dense_backward": 1,
     "avg_pool3d": 1,
     "avg_pool3d_backward": 1,

@@ -9,22 +9,25 @@ from typing import Any
 from torch import serialization
 from torch.utils import _device as default_device
 
+from ..._plugin import hook
 from .._patches import patched
-from . import autocast, backward, cuda_api, generators, marks, mode, operators, precision
+from . import autocast, backward, cuda_api, generators, keys, marks, mode, operators, precision
 
-_lock = threading.Lock()
+_lock = threading.RLock()
 _installed = contextlib.ExitStack()
 _users = 0
+_dynamo_is_prepared = False
 
 
 @contextlib.contextmanager
 def redirected() -> Iterator[None]:
-    global _users
+    global _users, _dynamo_is_prepared
     with _lock:
         if not _users:
             _install()
         _users += 1
     try:
+        hook.after_import(["torch._dynamo"], _prepare_dynamo)
         with mode.entered():
             yield
     finally:
@@ -32,6 +35,7 @@ def redirected() -> Iterator[None]:
             _users -= 1
             if not _users:
                 _installed.close()
+                _dynamo_is_prepared = False
 
 
 def _install() -> None:
@@ -39,6 +43,7 @@ def _install() -> None:
     with contextlib.ExitStack() as context:
         for part in (
             cuda_api.simulated(),
+            keys.hidden_from_python(),
             operators.routed(),
             backward.sided(),
             patched(
@@ -49,6 +54,18 @@ def _install() -> None:
         ):
             context.enter_context(part)
         _installed.push(context.pop_all())
+
+
+def _prepare_dynamo() -> None:
+    global _dynamo_is_prepared
+    with _lock:
+        if _users:
+            from . import dynamo
+
+            if not _dynamo_is_prepared:
+                _installed.enter_context(dynamo.for_executor())
+                _dynamo_is_prepared = True
+            dynamo.forget_other_devices()
 
 
 @functools.cache

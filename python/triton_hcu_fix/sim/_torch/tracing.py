@@ -1,17 +1,37 @@
-"""What the mode does while `torch.compile` traces it. Dynamo reads this code, so it must stay simple.
+"""The little that the mode must know of `torch.compile`. None of it imports Dynamo, which takes seconds."""
 
-A traced tensor has no storage to mark. So inside a compiled function everything is on the device.
-"""
-
-import contextvars
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
 
-#: Whether a compiled graph is running on the device. It allocates without asking the mode.
-in_graph = contextvars.ContextVar("in_graph", default=False)
-is_dynamo_tracing = torch.compiler.is_dynamo_compiling
+from .marks import Side
 
 
-def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    return function(*args, **kwargs)
+class _Graph(threading.local):
+    #: The side of the compiled graph that is running, if one is. It allocates without asking the mode.
+    side: Side | None = None
+
+
+#: Not a context variable: autograd runs a node in a copy of the context, which its hooks cannot change.
+graph = _Graph()
+
+
+@contextlib.contextmanager
+def in_graph(side: Side | None) -> Iterator[None]:
+    before, graph.side = graph.side, side
+    try:
+        yield
+    finally:
+        graph.side = before
+
+
+def untraced(function: Callable[..., Any], *args: Any) -> Any:
+    """After a graph break, Dynamo would try to compile each frame of the mode."""
+    callback = torch._C._dynamo.eval_frame.set_eval_frame(None)
+    try:
+        return function(*args)
+    finally:
+        torch._C._dynamo.eval_frame.set_eval_frame(callback)

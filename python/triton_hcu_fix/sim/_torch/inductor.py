@@ -1,0 +1,81 @@
+"""Has Inductor write Triton kernels for CPU tensors, and shape, compile and tune them as for a HIP card."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import torch
+from torch._dynamo.device_interface import CudaInterface
+from torch._functorch import config as autograd_config
+from torch._inductor import compile_fx, config, utils
+from torch._inductor.choices import InductorChoices
+from torch._inductor.runtime import hints, triton_helpers
+from torch._inductor.runtime.benchmarking import benchmarker
+
+from .. import _driver
+from .._patches import patched
+from . import keys, marks, tracing
+
+_SETTINGS = {
+    "cpu_backend": "triton",
+    # Its pool of workers has no device, and its own launcher no use for our driver.
+    "compile_threads": 1,
+    "use_static_cuda_launcher": False,
+    # A graph's key leaves out the size of the chip, on which a cooperative grid depends.
+    "fx_graph_cache": False,
+    "fx_graph_remote_cache": False,
+}
+
+
+@contextlib.contextmanager
+def for_executor() -> Iterator[None]:
+    cooperative = InductorChoices.should_use_cooperative_reduction
+    interface = {
+        name: staticmethod(getattr(torch.cuda, name))
+        for name in ("current_device", "get_device_properties", "synchronize")
+    }
+    with (
+        patched(hints.DeviceProperties, create=staticmethod(_properties)),
+        patched(triton_helpers, set_driver_to_cpu=_keep_driver, set_driver_to_gpu=_keep_driver),
+        patched(CudaInterface, **interface, get_raw_stream=staticmethod(lambda index: 0)),
+        patched(benchmarker, benchmark_gpu=_driver.count_instructions),
+        patched(compile_fx, _compile_fx_inner=_while_compiling(compile_fx._compile_fx_inner)),
+        patched(
+            InductorChoices,
+            should_use_cooperative_reduction=staticmethod(lambda _, *sizes: cooperative(marks.CUDA, *sizes)),
+        ),
+    ):
+        yield
+
+
+@contextlib.contextmanager
+def compiling() -> Iterator[None]:
+    with config.patch(_SETTINGS), autograd_config.patch(enable_autograd_cache=False):
+        yield
+
+
+def forget_kernels() -> None:
+    """Inductor keeps them by their source alone."""
+    utils.clear_caches()
+
+
+def _while_compiling(compile_graph: Callable[..., Any]) -> Callable[..., Any]:
+    """A backward graph is compiled only when it first runs, in the midst of work on the device."""
+
+    @functools.wraps(compile_graph)
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        with compiling(), keys.switched(False), tracing.in_graph(None), torch._C.DisableTorchFunction():
+            return compile_graph(*args, **kwargs)
+
+    return wrapper
+
+
+def _properties(device: Any) -> Any:
+    card = torch.cuda.get_device_properties()
+    known = {**vars(card), "type": "hip", "index": None, "cc": card.gcnArchName}
+    return hints.DeviceProperties(**{field: known[field] for field in hints.DeviceProperties._fields})
+
+
+def _keep_driver() -> None:
+    """Each kernel's module would put a real driver in the executor's place."""
