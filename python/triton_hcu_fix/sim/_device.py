@@ -22,7 +22,7 @@ from ._running import Progress, stoppable
 #: For the project's own tests, which hold the repair to more than LLVM's sequences promise.
 _STRICT_RELEASE = "_TRITON_HCU_FIX_STRICT_RELEASE"
 #: Each is told of every launch that has ended, on any device.
-watchers: list[Callable[["Device", Launch], None]] = []
+watchers: list[Callable[["BareDevice", Launch], None]] = []
 
 
 class BareDevice:

@@ -14,6 +14,7 @@ from typing import Any
 
 from .. import _RUN
 from . import _device
+from ._context import Device
 from ._errors import ERRORS
 from ._kernel import Kernel
 from ._records import Launch
@@ -51,7 +52,7 @@ class Session:
             context.callback(_device.watchers.remove, self._note)
             yield
 
-    def _note(self, device: _device.Device, launch: Launch) -> None:
+    def _note(self, device: _device.BareDevice, launch: Launch) -> None:
         global _launched
         _launched += 1
         # The first failure may be there already, and a child may outlive the folder.
@@ -63,7 +64,7 @@ class Session:
                     text.write(str(ERRORS[launch.outcome](launch)))
 
 
-class _RunDevice(_device.Device):
+class _RunDevice(Device):
     def _launch(
         self,
         kernel: Kernel,
