@@ -137,8 +137,12 @@ def _copy(tensor: Any) -> Any:
         return tensor.clone()
 
 
+def _is_pinned(tensor: Any, device: object = None) -> bool:
+    return marks.side(tensor) is Side.PINNED
+
+
 def _pin(tensor: Any, device: object = None) -> Any:
-    if marks.side(tensor) is not Side.PINNED:
+    if not _is_pinned(tensor):
         tensor = _copy(tensor)
         marks.claim([tensor], Side.PINNED)
     return tensor
@@ -166,7 +170,7 @@ _METHODS: dict[Any, Callable[..., Any]] = {
     _Tensor.to: _to,
     _Tensor.type_as: _to,
     _Tensor.pin_memory: _pin,
-    _Tensor.is_pinned: lambda tensor, device=None: marks.side(tensor) is Side.PINNED,
+    _Tensor.is_pinned: _is_pinned,
     _Tensor.record_stream: lambda tensor, stream: None,
     _Tensor.register_hook: _register_hook,
 }
