@@ -39,6 +39,8 @@ class Effect:
     is_used: bool
     in_other_waves: bool
     """A wave other than the first may run it. Always true in a module that has no release."""
+    halves: int
+    """How many f16 or bf16 values it returns."""
     base: int
     """The parameter that its address is an offset from, or -1 if that is not known."""
     callee: int
@@ -61,17 +63,19 @@ class Loop:
     """The reads of global memory that decide when it ends. For an endless loop they precede it."""
     trace: int
     """Of its exit test."""
+    gateway: int
+    """The last block that every way into it passes."""
     is_endless: bool
     """It has no exit, or nothing that its exits test changes from one trip to the next."""
     makes_progress: bool
     """Its exit depends on something like a counter, so it does not merely wait."""
 
 @final
-class DivergentBarrier:
-    branch: int
-    """The block whose branch on the thread id sends only some lanes of a wave to the barrier."""
-    barrier: int
-    """An effect: the barrier, or a call that leads to one."""
+class Link:
+    """An effect, and the block that makes it a fault."""
+
+    effect: int
+    block: int
 
 @final
 class Function:
@@ -80,6 +84,7 @@ class Function:
     is_kernel: bool
     has_barrier: bool
     """In it or in a function that it calls."""
+    acquires: bool
     releases: bool
     blocks: list[Block]
     """The first is the entry."""
@@ -89,12 +94,19 @@ class Function:
     """The same, without the many that exchange data between lanes or through shared memory."""
     loops: list[Loop]
     """Outer before inner. Those on the way to a trap are left out."""
-    divergent_barriers: list[DivergentBarrier]
+    divergent_barriers: list[Link]
+    """A barrier or a call that leads to one, and the branch that sends only some lanes of a wave there."""
+    scalar_loads: list[Link]
+    """A load that AMD's code generator will make scalar, and an acquire before it."""
+    missing_results: list[Link]
+    """An atomic that some thread leaves out by its id alone, and where that thread uses the result."""
 
 @final
 class Summary:
     functions: list[Function]
     """Those that have a body."""
+    threads: int
+    """In a workgroup. Two waves' worth if the kernel does not say."""
 
     def trace(self, index: int, /) -> tuple[tuple[str, int, int], ...]:
         """(file, line, column), then the same for each call that it was inlined at."""

@@ -11,6 +11,7 @@ from .output import FORMATS, Tally
 from .readers.discovery import Input, walk
 from .readers.text import MAX_BYTES
 from .rules import RULES
+from .twins import Twins
 
 __all__ = [
     "FORMATS",
@@ -21,6 +22,7 @@ __all__ = [
     "Outcome",
     "Rule",
     "Tally",
+    "Twins",
     "UnreadableIR",
     "audit_assembly",
     "audit_file",

@@ -3,13 +3,20 @@
 import os
 from typing import NamedTuple
 
-from .finding import Finding, UnreadableIR
-from .kernels import audit_module, audit_program
+from . import rules
+from .accounts import account
+from .finding import Account, Finding, UnreadableIR
+from .kernels import in_module
 from .readers import llvm_ir, text
-from .readers.assembly import Program
+from .readers.assembly import GUARD, Program
 from .readers.discovery import ASSEMBLY_SUFFIX, Input
+from .readers.metadata import Metadata
 from .readers.neighbours import Neighbours, read_beside
-from .rules import irreducible_loop
+from .readers.ttir import Source
+from .rules import irreducible_loop, scalar_cache_load, synchronising
+from .rules.detector import AssemblyKernel, IRKernel
+
+_IRREDUCIBLE, _SCALAR = irreducible_loop.DETECTOR, scalar_cache_load.DETECTOR
 
 
 class Outcome(NamedTuple):
@@ -19,6 +26,11 @@ class Outcome(NamedTuple):
     failure: str | None = None
     #: What kept some rules from running.
     gap: str | None = None
+    kernel: str = ""
+    metadata: Metadata = Metadata()
+
+    def account(self) -> Account:
+        return account(self.kernel, self.input.artifact, self.metadata)
 
 
 def _ttir_gap(ttir: str) -> str | None:
@@ -29,59 +41,61 @@ def _ttir_gap(ttir: str) -> str | None:
     return None if is_whole else "a TTIR that is cut short, so a lost volatile may go unseen"
 
 
-def _was_repaired(metadata: dict[str, object]) -> bool:
-    record = metadata.get("hcu_fix")
-    return isinstance(record, dict) and record.get("profile", "off") != "off"
-
-
-def _is_for_ppu(metadata: dict[str, object]) -> bool:
-    """PPU's IR is NVIDIA's but for its inline assembly, and some builds even call their target "cuda"."""
-    target, record = metadata.get("target"), metadata.get("hcu_fix")
-    return "ppu" in (
-        metadata.get("backend_name"),
-        target.get("backend") if isinstance(target, dict) else None,
-        record.get("profile") if isinstance(record, dict) else None,
-    )
+def _program(data: bytes) -> Program:
+    return Program(data.decode("utf-8", "surrogateescape"))
 
 
 def _audit_assembly(source: Input, data: bytes) -> Outcome:
-    program = Program(data.decode("utf-8", "surrogateescape"))
+    program = _program(data)
     beside = Neighbours(source.path, program.name)
-    findings = audit_program(program, beside.ttir(data), source.artifact, _was_repaired(beside.metadata()))
-    return Outcome(source, findings, gap="assembly alone, on which only three of the rules run")
+    ttir, metadata = beside.ttir(data), beside.metadata()
+    kernel = AssemblyKernel(program, metadata.was_repaired, Source(ttir) if ttir else None)
+    gap = "assembly alone, on which only some of the rules run"
+    return Outcome(source, rules.in_assembly(kernel, source.artifact), None, gap, program.name, metadata)
 
 
-def _late_findings(source: Input) -> list[Finding]:
-    """HCU's clang optimises the IR once more, and can make a loop irreducible that was not."""
+def _with_assembly(source: Input, kernel: IRKernel, findings: list[Finding]) -> list[Finding]:
+    """Adds what only the code generator decides.
+
+    It chooses which loads are scalar. HCU's also optimises the IR once more, and can make a loop
+    irreducible that was not.
+    """
     stem, suffix = os.path.splitext(source.path or "")
-    data = read_beside(stem + ASSEMBLY_SUFFIX) if suffix == ".llir" and not source.is_named else b""
-    if b"irr.guard" not in data:
-        return []
-    late = Input(stem + ASSEMBLY_SUFFIX, os.path.splitext(source.artifact)[0] + ASSEMBLY_SUFFIX)
-    return [
-        each
-        for each in _audit_assembly(late, data).findings
-        if each.rule == irreducible_loop.DETECTOR.rule.name
-    ]
+    loops = [loop for function in kernel.functions for loop in function.loops]
+    may_merge = bool(loops) and all(len(loop.entries) == 1 for loop in loops)
+    acquires = any(function.facts.acquires for function in kernel.functions) and synchronising.in_ir(kernel)
+    data = read_beside(stem + ASSEMBLY_SUFFIX) if suffix == ".llir" and (may_merge or acquires) else b""
+    detectors = [_IRREDUCIBLE] if may_merge and GUARD.encode() in data else []
+    if data and acquires:
+        detectors.append(_SCALAR)
+        findings = [each for each in findings if each.rule != _SCALAR.rule.name]
+    if not detectors:
+        return findings
+    late = AssemblyKernel(_program(data), kernel.repaired, kernel.source, is_known_to_synchronise=acquires)
+    artifact = os.path.splitext(source.artifact)[0] + ASSEMBLY_SUFFIX
+    return findings + rules.in_assembly(late, artifact, detectors)
 
 
 def _audit_ir(source: Input, data: bytes, nvidia_as_ppu: bool) -> Outcome:
     module = llvm_ir.read(data)
-    beside = Neighbours(source.path, module.kernels[0].facts.name)
-    ttir = beside.ttir(data)
-    original = beside.original() if ttir else ""
+    name = module.kernels[0].facts.name
+    beside = Neighbours(source.path, name)
+    ttir, metadata = beside.ttir(data), beside.metadata()
     vendor = module.vendor
-    if (vendor == "nvidia" and nvidia_as_ppu) or (
-        vendor in ("nvidia", "unknown") and _is_for_ppu(beside.metadata())
-    ):
+    if (vendor == "nvidia" and nvidia_as_ppu) or (vendor in ("nvidia", "unknown") and metadata.is_for_ppu):
         vendor = "ppu"
-    findings = audit_module(module, ttir, source.artifact, vendor, False, original)
-    if findings and _was_repaired(beside.metadata()):
-        findings = audit_module(module, ttir, source.artifact, vendor, True, original)
-    loops = [loop for function in module.functions for loop in function.loops]
-    if vendor == "amd" and loops and all(len(loop.entries) == 1 for loop in loops):
-        findings += _late_findings(source)
-    return Outcome(source, findings, gap=_ttir_gap(ttir))
+    kernels = in_module(module, ttir, vendor, metadata.was_repaired, beside.original() if ttir else "")
+    findings = [finding for kernel in kernels for finding in rules.in_ir(kernel, source.artifact)]
+    gap = _ttir_gap(ttir)
+    if vendor == "amd" and not source.is_named:
+        try:
+            findings = _with_assembly(source, kernels[0], findings)
+        except UnreadableIR:
+            gap = (
+                gap
+                or "assembly beside it that cannot be read, so a fault of the code generator may go unseen"
+            )
+    return Outcome(source, findings, None, gap, name, metadata)
 
 
 def audit_file(source: Input, nvidia_as_ppu: bool = False) -> Outcome:

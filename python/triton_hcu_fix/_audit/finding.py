@@ -29,7 +29,37 @@ class Finding(NamedTuple):
     #: The user's own calls that lead to the line, as (file, line), innermost first.
     callers: tuple[tuple[str, int], ...] = ()
     draw: Callable[[], Graph] | None = None
+    #: The plugin may cure it, and has not been at work on this build.
+    awaits_plugin: bool = False
 
     @property
     def message(self) -> str:
-        return f"{self.problem} {self.remedy}"
+        return f"{self.problem} {self.remedy}" if self.remedy else self.problem
+
+
+class Change(NamedTuple):
+    """One thing that the plugin did to a kernel."""
+
+    #: The pass that did it.
+    name: str
+    file: str | None
+    line: int | None
+    sentence: str
+
+
+class Account(NamedTuple):
+    """What the plugin did to one build of a kernel."""
+
+    kernel: str
+    artifact: str
+    #: What became of the build, in words that fit after "was" and after "were".
+    state: str
+    changes: tuple[Change, ...] = ()
+
+    def as_findings(self) -> list[Finding]:
+        """For the formats that programs read."""
+        changes = self.changes or (Change("unchanged", None, None, f"This kernel was {self.state}."),)
+        return [
+            Finding(each.name, "note", self.kernel, self.artifact, each.file, each.line, each.sentence, "")
+            for each in changes
+        ]

@@ -18,34 +18,34 @@ def audit_ir(
 ) -> list[Finding]:
     """The faults in a module of LLVM IR. Thread-safe. Raises `UnreadableIR`.
 
-    ttir: the same kernel before lowering. Without it a lost volatile cannot be seen.
+    ttir: the same kernel before lowering. Without it a lost volatile, a masked pair and an unshared
+        result cannot be seen.
     promotes_acquire_polls: judge it as PPU's even if it does not look like PPU's.
     repaired: the plugin has been at work on it, so no message promises that it cures a fault.
     """
     module = llvm_ir.read(llir)
-    return audit_module(module, ttir, artifact, "ppu" if promotes_acquire_polls else module.vendor, repaired)
+    kernels = in_module(module, ttir, "ppu" if promotes_acquire_polls else module.vendor, repaired)
+    return [finding for kernel in kernels for finding in rules.in_ir(kernel, artifact)]
 
 
-def audit_module(
-    module: llvm_ir.Module, ttir: str | None, artifact: str, vendor: str, repaired: bool, original: str = ""
-) -> list[Finding]:
+def in_module(
+    module: llvm_ir.Module, ttir: str | None, vendor: str, repaired: bool, original: str = ""
+) -> list[IRKernel]:
     """`original` is the TTIR before any pass, which a cache keeps as `.source`."""
     kernels = [IRKernel(module, entry, vendor, repaired) for entry in module.kernels]
     # Triton compiles one kernel at a time.
     kernels[0].source = Source(ttir) if ttir else None
     kernels[0].original = Source(original) if original else None
-    return [finding for kernel in kernels for finding in rules.in_ir(kernel, artifact)]
+    return kernels
 
 
 def audit_assembly(
     text: str, *, ttir: str | None = None, artifact: str = "", repaired: bool = False
 ) -> list[Finding]:
     """The faults that AMD assembly shows by itself. The rest is as for `audit_ir`."""
-    return audit_program(Program(text), ttir, artifact, repaired)
-
-
-def audit_program(program: Program, ttir: str | None, artifact: str, repaired: bool) -> list[Finding]:
-    return rules.in_assembly(AssemblyKernel(program, repaired, Source(ttir) if ttir else None), artifact)
+    return rules.in_assembly(
+        AssemblyKernel(Program(text), repaired, Source(ttir) if ttir else None), artifact
+    )
 
 
 def irreducible_loops(llir: str) -> list[str]:

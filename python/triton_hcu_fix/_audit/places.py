@@ -1,7 +1,13 @@
 """Places in the user's source."""
 
+#: (line, column). Compilers spell a file's name in too many ways to compare it.
+Place = tuple[int, int]
 #: (file, line, column), then the same for each call that it was inlined at.
 Trace = tuple[tuple[str, int, int], ...]
+
+
+def place_of(trace: Trace) -> Place | None:
+    return trace[0][1:] if trace else None
 
 
 def in_triton(file: str) -> bool:

@@ -1,7 +1,26 @@
+import json
+from collections import namedtuple
 from pathlib import Path
 
 import pytest
 import support
+from triton_hcu_fix._commands import main
+
+Done = namedtuple("Done", "status out err")
+
+
+@pytest.fixture
+def check(capfd):
+    def run(*arguments):
+        capfd.readouterr()
+        return Done(main(["check", *map(str, arguments)]), *capfd.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def findings(check):
+    return lambda *arguments: json.loads(check("--format", "json", *arguments).out)
 
 
 @pytest.fixture(scope="session")

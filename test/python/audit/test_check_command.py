@@ -60,7 +60,7 @@ def test_the_users_cache_manager_still_runs(tmp_path):
     assert rules(done) == ["irreducible-loop"] and "own manager" in done.stderr
 
 
-def test_a_python_that_lacks_this_package(tmp_path):
+def test_a_python_that_lacks_this_package(tmp_path, stock_files):
     import numpy
     import triton
 
@@ -70,8 +70,15 @@ def test_a_python_that_lacks_this_package(tmp_path):
         if "hcu_fix" not in name and name != "triton":
             (tmp_path / name).symlink_to(os.path.join(site, name))
     (tmp_path / "triton").symlink_to(os.path.dirname(triton.__file__))
-    code = f"import sys; sys.path.append({str(tmp_path)!r}); {COMPILE}"
-    done = check(f"{code}; assert sys.modules['triton_hcu_fix'].__file__ is None", "-S")
+    code = f"""
+import sys
+sys.path.append({str(tmp_path)!r})
+import triton
+from triton.backends.compiler import GPUTarget
+triton.compile({str(stock_files("cas_mutex_tile_update")[".ttir"])!r}, target=GPUTarget("hip", "gfx90a", 64))
+assert sys.modules["triton_hcu_fix"].__file__ is None
+"""
+    done = check(code, "-S")
     assert rules(done) == ["irreducible-loop"] and "exited" not in done.stderr, done.stderr
 
 

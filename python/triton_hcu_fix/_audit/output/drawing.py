@@ -2,7 +2,7 @@
 
 import itertools
 
-from ..graph import Graph, reach, reverse
+from ..graph import Graph, reach, reverse, reverse_post_order
 from ..places import users_places
 
 DIVERGENT = "<- divergent: by thread id"
@@ -13,16 +13,7 @@ def _choose_blocks(graph: Graph) -> list[int]:
     """The blocks in focus, those between them and their neighbours, in reverse post-order."""
     successors = [node.successors for node in graph.nodes]
     predecessors = reverse(successors)
-    order: list[int] = []
-    seen, stack = {0}, [(0, list(successors[0]))]
-    while stack:
-        targets = stack[-1][1]
-        if not targets:
-            order.append(stack.pop()[0])
-        elif (target := targets.pop()) not in seen:
-            seen.add(target)
-            stack.append((target, list(successors[target])))
-    order.reverse()
+    order = reverse_post_order([0], successors)
 
     core = {*graph.focus, *(block for block, _ in graph.divergent)}
     rows = [row for row, block in enumerate(order) if block in core] or [0]

@@ -3,7 +3,7 @@
 import json
 from typing import TextIO
 
-from ..finding import Finding
+from ..finding import Account, Finding
 
 _FIELDS = ("rule", "level", "kernel", "artifact", "file", "line", "message")
 
@@ -31,6 +31,10 @@ class Json:
 
     def add(self, finding: Finding) -> None:
         self._list.append({name: getattr(finding, name) for name in _FIELDS})
+
+    def explain(self, account: Account) -> None:
+        for finding in account.as_findings():
+            self.add(finding)
 
     def finish(self, summary: str, problems: list[str]) -> None:
         self._list.close()

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from ... import __version__
 from ..._support.terminal import printable
-from ..finding import Finding, Rule
+from ..finding import Account, Finding, Rule
 from .json_list import JsonList
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -53,10 +53,12 @@ class Sarif:
             {"id": index, **_location(file, line), "message": _text("Called from here.")}
             for index, (file, line) in enumerate(finding.callers)
         ]
+        # What `--explain` adds is named after a pass, which is no rule.
+        index = {"ruleIndex": self._names.index(finding.rule)} if finding.rule in self._names else {}
         self._list.append(
             {
                 "ruleId": finding.rule,
-                "ruleIndex": self._names.index(finding.rule),
+                **index,
                 "level": finding.level,
                 "message": _text(finding.message),
                 "locations": [location],
@@ -64,6 +66,10 @@ class Sarif:
                 "properties": {"artifact": printable(finding.artifact)},
             }
         )
+
+    def explain(self, account: Account) -> None:
+        for finding in account.as_findings():
+            self.add(finding)
 
     def finish(self, summary: str, problems: list[str]) -> None:
         notifications = [{"level": "error", "message": _text(problem)} for problem in problems]

@@ -7,10 +7,10 @@ from typing import Protocol
 
 from ..._support.errors import InputError
 from ..._support.terminal import printable
-from ..finding import Finding, Rule
+from ..finding import Account, Finding, Rule
 from .json_list import Json
 from .sarif import Sarif
-from .text import Text, write_graph
+from .text import Text, plural, write_graph
 
 FORMATS = ("text", "json", "sarif")
 
@@ -18,12 +18,10 @@ FORMATS = ("text", "json", "sarif")
 class _Writer(Protocol):
     def add(self, finding: Finding) -> None: ...
 
+    def explain(self, account: Account) -> None: ...
+
     def finish(self, summary: str, problems: list[str]) -> None:
         """`problems` are what went wrong with the run itself. Standard error has had them."""
-
-
-def _plural(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def _complain(level: str, text: str) -> None:
@@ -60,6 +58,16 @@ class Tally:
         self._refused |= is_named
         _complain("error" if is_named else "warning", self._problems[-1])
 
+    def damaged(self, artifact: str, damage: str) -> None:
+        _complain(
+            "warning",
+            f"the metadata beside {artifact} is damaged ({damage}), so the kernel is judged as stock. "
+            "Delete its folder to have it compiled again",
+        )
+
+    def explain(self, account: Account) -> None:
+        self._writer.explain(account)
+
     def kernel(self, findings: list[Finding], gap: str | None = None) -> None:
         """`gap` is what the kernel had that kept some rules from running."""
         self._kernels += 1
@@ -76,12 +84,12 @@ class Tally:
                 write_graph(finding, sys.stderr)
 
     def _summary(self) -> str:
-        parts = [_plural(self._levels["error"], "error"), _plural(self._levels["warning"], "warning")]
+        parts = [plural(self._levels["error"], "error"), plural(self._levels["warning"], "warning")]
         if self._ignored:
             parts.append(f"{self._ignored} ignored")
         if self._problems:
-            parts.append(f"{_plural(len(self._problems), 'file')} not {self._participle}")
-        return f"{self._participle.capitalize()} {_plural(self._kernels, 'kernel')}: {', '.join(parts)}."
+            parts.append(f"{plural(len(self._problems), 'file')} not {self._participle}")
+        return f"{self._participle.capitalize()} {plural(self._kernels, 'kernel')}: {', '.join(parts)}."
 
     def finish(self, if_empty: str, failure: str | None = None) -> int:
         """Returns the exit status. `failure` is how the user's command failed."""
@@ -93,7 +101,7 @@ class Tally:
         self._writer.finish(self._summary(), [*self._problems, failure] if failure else self._problems)
         sys.stdout.flush()
         for gap, count in self._gaps.items():
-            _complain("note", f"{_plural(count, 'kernel')} had {gap}")
+            _complain("note", f"{plural(count, 'kernel')} had {gap}")
         if failure:
             _complain("error", failure)
         return 2 if self._refused else int(bool(self._levels["error"] or failure))

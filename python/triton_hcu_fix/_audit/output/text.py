@@ -1,16 +1,21 @@
 """Findings for a person to read."""
 
 import os
+from collections import Counter
 from collections.abc import Mapping
 from typing import TextIO
 
 from ..._support.terminal import printable, styled
-from ..finding import Finding, Rule
+from ..finding import Account, Finding, Rule
 from . import drawing
 
 _COLOURS = {"error": "red", "warning": "yellow"}
 _MAX_SOURCE_BYTES = 16 << 20
 _MAX_LINE = 200
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def write_graph(finding: Finding, stream: TextIO) -> None:
@@ -39,6 +44,7 @@ class Text:
         self._graphs = graphs
         self._shown: set[int] = set()
         self._after_repeat = False
+        self._unchanged: Counter[str] = Counter()
 
     def _style(self, text: str, style: str) -> str:
         return styled(text, style, self._stream)
@@ -46,19 +52,25 @@ class Text:
     def _print(self, *parts: str) -> None:
         print(*parts, file=self._stream)
 
+    def _repeats(self, key: int | None, line: str) -> bool:
+        """Autotuning compiles one kernel many times. Its later copies get only `line`."""
+        if key in self._shown:
+            self._print(line)
+            self._after_repeat = True
+            return True
+        if key is not None:
+            self._shown.add(key)
+        self._end_repeats()
+        return False
+
     def add(self, finding: Finding) -> None:
         colour = _COLOURS[finding.level]
         heading = self._style(f"{finding.level}[{finding.rule}]", colour)
         place = printable(f"{finding.file}:{finding.line}" if finding.file else "(no line information)")
         artifact = printable(finding.artifact)
-        # Autotuning compiles one kernel many times. Its later copies get a line each.
         key = hash((finding.rule, finding.kernel, place, finding.message))
-        if finding.file and key in self._shown:
-            self._print(f"{heading}: {place} again, in {artifact}")
-            self._after_repeat = True
+        if self._repeats(key if finding.file else None, f"{heading}: {place} again, in {artifact}"):
             return
-        self._shown.add(key)
-        self._end_repeats()
         self._print(f"{heading}: {self._style(self._rules[finding.rule].summary, 'bold')}")
         gutter = " " * len(str(finding.line or 0))
         self._print(gutter + self._style("-->", "blue"), place, "in", printable(finding.kernel))
@@ -69,9 +81,29 @@ class Text:
             self._print(gutter, self._style("|", "blue"), carets)
         notes = [f"called from {printable(file)}:{line}" for file, line in finding.callers]
         for note in (*notes, finding.problem, finding.remedy, f"compiled to {artifact}"):
-            self._print(gutter, self._style("=", "blue"), note)
+            self._print(gutter, self._style("=", "blue"), printable(note))
         if self._graphs:
             write_graph(finding, self._stream)
+        self._print()
+
+    def explain(self, account: Account) -> None:
+        if not account.changes:
+            self._unchanged[account.state] += 1
+            return
+        heading, kernel = self._style("note", "green"), printable(account.kernel)
+        artifact = printable(account.artifact)
+        key = hash((account.kernel, account.state, account.changes))
+        if self._repeats(key, f"{heading}: the same for {kernel} again, in {artifact}"):
+            return
+        self._print(f"{heading}: {self._style(f'{kernel} was {printable(account.state)}', 'bold')}")
+        file = None
+        for change in account.changes:
+            if change.file and change.file != file:
+                file = change.file
+                self._print(self._style("  -->", "blue"), printable(file))
+            where = f"line {change.line}" if change.line else change.name
+            self._print(f"   {self._style(f'{printable(where)}:', 'blue')} {printable(change.sentence)}")
+        self._print(self._style("   =", "blue"), f"compiled to {artifact}")
         self._print()
 
     def _end_repeats(self) -> None:
@@ -81,4 +113,6 @@ class Text:
 
     def finish(self, summary: str, problems: list[str]) -> None:
         self._end_repeats()
+        for state, count in self._unchanged.items():
+            self._print(f"{plural(count, 'kernel')} {'was' if count == 1 else 'were'} {printable(state)}.")
         self._print(self._style(summary, "bold"))

@@ -33,6 +33,11 @@ _KINDS = {
 _KIND = re.compile("|".join(f"(?P<{kind.name}>{pattern})" for kind, pattern in _KINDS.items()))
 _BYPASSES_CACHE = re.compile(r"\b(?:glc|sc1|scope:SCOPE_(?:SYS|DEV))\b")
 _REGISTER = re.compile(r"\b(?:([sva])(\d{1,3})\b|([sva])\[(\d{1,3}):(\d{1,3})\]|(vcc|exec|m0))")
+_WRITES_NOTHING = re.compile(r"s_(?:cmp|bitcmp|cbranch|branch|nop|waitcnt|sleep|delay|barrier)|\w+_store|;")
+_RETURNS = re.compile(r"\b(?:glc|sc0|th:TH_ATOMIC_RETURN)\b")
+_ENABLED = re.compile(r"\.amdhsa_user_sgpr_(\w+) 1\b")
+#: What a launch puts in the first scalar registers if the kernel asks for it, and how many each takes.
+_LAUNCH_POINTERS = {"private_segment_buffer": 4, "dispatch_ptr": 2, "queue_ptr": 2, "kernarg_segment_ptr": 2}
 _GATHERS_LANES = re.compile(r"s_(?:or|andn2|and_not1)_b(?:32|64)")
 
 
@@ -51,6 +56,17 @@ class Instruction(NamedTuple):
         return bool(_BYPASSES_CACHE.search(self.operands))
 
     @property
+    def returns_old_value(self) -> bool:
+        return self.kind is Kind.ATOMIC and bool(_RETURNS.search(self.operands))
+
+    def writes_and_reads(self) -> tuple[set[str], set[str]]:
+        """The registers of its first operand, and of the rest."""
+        first, _, rest = (
+            ("", "", self.operands) if _WRITES_NOTHING.match(self.opcode) else self.operands.partition(",")
+        )
+        return registers(first), registers(rest)
+
+    @property
     def gathers_lanes(self) -> bool:
         """It adds lanes to a mask, or takes them out."""
         return bool(_GATHERS_LANES.match(self.opcode))
@@ -60,6 +76,7 @@ class Instruction(NamedTuple):
 class Block:
     label: str = ""
     is_guard: bool = False
+    expands_atomic: bool = False
     instructions: list[Instruction] = field(default_factory=list)
     successors: list[int] = field(default_factory=list)
 
@@ -78,7 +95,7 @@ def _read_blocks(text: str) -> list[Block]:
         line = raw.strip()
         if label := _LABEL.match(line):
             if not line.startswith((".Ltmp", ".Lfunc")):
-                blocks.append(Block(label[1] or "", GUARD in line))
+                blocks.append(Block(label[1] or "", GUARD in line, "atomicrmw.start" in line))
         elif loc := _LOC.match(line):
             trace = ((files.get(loc[1], ""), int(loc[2]), int(loc[3])),) if int(loc[2]) else ()
         elif file := _FILE.match(line):
@@ -121,6 +138,10 @@ class Program:
         self.name = name[1]
         self.blocks = _read_blocks(text)
         _link(self.blocks)
+        self.entry = next((index for index, block in enumerate(self.blocks) if block.label == self.name), 0)
+        count = sum(_LAUNCH_POINTERS.get(each, 0) for each in set(_ENABLED.findall(text, name.end())))
+        #: The registers that point to the arguments and the like, when the kernel starts.
+        self.launch_pointers = {f"s{index}" for index in range(count)}
         self.successors = [block.successors for block in self.blocks]
 
     @cached_property

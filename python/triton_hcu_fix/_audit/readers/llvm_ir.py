@@ -8,7 +8,7 @@ from functools import cached_property
 from ... import _analysis
 from ..._analysis import Block, Effect, Kind, Loop
 from ..finding import UnreadableIR
-from ..graph import Edge, Graph, Node
+from ..graph import Edge, Graph, Node, reverse
 from ..places import Trace
 from .effects import word
 from .text import check_size
@@ -54,6 +54,10 @@ class Function:
         return self.facts.loops
 
     @cached_property
+    def predecessors(self) -> list[list[int]]:
+        return reverse([block.successors for block in self.blocks])
+
+    @cached_property
     def effects_by_block(self) -> list[list[Effect]]:
         by_block: list[list[Effect]] = [[] for _ in self.blocks]
         for effect in self.effects:
@@ -84,6 +88,7 @@ class Module:
         self.functions = [Function(summary, function) for function in summary.functions]
         self.kernels = [each for each in self.functions if each.facts.is_kernel] or self.functions[:1]
         self.trace = summary.trace
+        self.threads = summary.threads
         #: "amd" (HCU too), "nvidia", "ppu", "metax" or "unknown".
         self.vendor = vendor
 

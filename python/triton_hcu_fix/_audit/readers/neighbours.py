@@ -1,10 +1,10 @@
 """Finds the files that lie beside a kernel: its other stages, and its metadata."""
 
-import json
 import os
 import re
 
 from ..finding import UnreadableIR
+from .metadata import Metadata, parse
 from .text import cause, read
 
 #: A file's name that MLIR, LLVM and the assembler all spell alike.
@@ -54,12 +54,13 @@ class Neighbours:
         name = ttir[ttir.rfind(b'"', 0, end) + 1 : end].rpartition(b"/")[2] if end >= 0 else b""
         return not _PLAIN_NAME.fullmatch(name) or code.rfind(name + b".py") >= 0 or b'.py"' not in code
 
-    def metadata(self) -> dict[str, object]:
-        for stem in self._stems:
-            try:
-                metadata = json.loads(read_beside(f"{stem}.json"))
-            except (ValueError, RecursionError):
-                continue
-            if isinstance(metadata, dict):
-                return metadata
-        return {}
+    def metadata(self) -> Metadata:
+        for path in (f"{stem}.json" for stem in self._stems):
+            if os.path.isfile(path):
+                found = parse(read_beside(path))
+                return (
+                    found._replace(damage=f"{os.path.basename(path)}: {found.damage}")
+                    if found.damage
+                    else found
+                )
+        return Metadata()

@@ -1,19 +1,25 @@
-"""What the source asked for: the loads and the `while` loops of a kernel's TTIR.
+"""What the source asked for: the loads, the atomics and the `while` loops of a kernel's TTIR.
 
 The text is searched as Triton prints it: one operation a line, regions by indentation. Only what a rule
 asks about is parsed, because most kernels have no volatile load and no fault to explain.
 """
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from functools import cached_property
+from math import prod
 
-from ..places import Trace
+from ..places import Place, Trace, place_of
 from .escapes import unescape
 
 _LOCATION_PART = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"(?::(\d{1,9}):(\d{1,9}))?|(#loc\d*)')
 _OPERANDS = re.compile(r"tt\.load ([^:{]*)")
 _READ_RESULT = re.compile(r"(%[^\s:]+)\S* = tt\.(?:load|call) ")
+_DEFINITION = re.compile(r"\n(#loc\d*) = (.*)")
+_ATOMIC = re.compile(r" = tt\.atomic_(?:rmw|cas) ")
+_VALUE = re.compile(r"%[\w.$-]+")
+_SHAPE = re.compile(r"tensor<((?:\d{1,9}x)+)")
 _COHERENT = re.compile(r"(?:cacheModifier|cache_modifier) = cv\b")
 _VOLATILE = "isVolatile = true"
 _MAX_LOCATION_PARTS = 256
@@ -34,6 +40,23 @@ class Operation:
     @cached_property
     def trace(self) -> Trace:
         return self._source.trace(self.line)
+
+    @property
+    def place(self) -> Place | None:
+        return place_of(self.trace)
+
+
+class Atomic(Operation):
+    @property
+    def values(self) -> list[str]:
+        """The names of its result and its operands."""
+        return _VALUE.findall(self.line.partition(" : ")[0])
+
+    @property
+    def elements(self) -> int | None:
+        """None for a scalar."""
+        shape = _SHAPE.search(self.line)
+        return prod(map(int, shape[1].split("x")[:-1])) if shape else None
 
 
 class Load(Operation):
@@ -73,7 +96,7 @@ class Loop(Operation):
         return self._source.trace(self._closing.line)
 
     @cached_property
-    def places(self) -> set[tuple[int, int]]:
+    def places(self) -> set[Place]:
         """The (line, column) of the `while` and of its condition."""
         tests = self._source.find(f"\n{' ' * self.indent}  scf.condition", self.end, self._closing.start)
         traces = [self.trace, *(Operation(self._source, position + 1).trace for position in tests)]
@@ -81,14 +104,14 @@ class Loop(Operation):
 
     @cached_property
     def loads(self) -> list[Load]:
-        return [load for load in self._source.loads if self.holds(load)]
+        loads = self._source.loads
+        first, last = (
+            bisect(loads, at, key=lambda load: load.start) for at in (self.start, self._closing.start)
+        )
+        return loads[first:last]
 
-    def holds(self, operation: Operation) -> bool:
-        return self.start < operation.start < self._closing.start
-
-    def has_operation_at(self, place: tuple[int, int]) -> bool:
-        traces = map(self._source.trace, self._body.split("\n"))
-        return any(trace and trace[0][1:] == place for trace in traces)
+    def places_inside(self) -> list[Place]:
+        return [trace[0][1:] for trace in map(self._source.trace, self._body.split("\n")) if trace]
 
     @property
     def only_waits(self) -> bool:
@@ -110,9 +133,9 @@ class Source:
             yield start
             start += len(word)
 
-    def _definition(self, alias: str) -> str:
-        position = self.text.rfind(f"\n{alias} = loc(")
-        return Operation(self, position + 1).line.partition(" = ")[2] if position >= 0 else ""
+    @cached_property
+    def _definitions(self) -> dict[str, str]:
+        return dict(_DEFINITION.findall(self.text))
 
     def trace(self, line: str) -> Trace:
         """Names and call sites nest, but the places in them always read innermost first."""
@@ -123,7 +146,7 @@ class Source:
                 break
             file, row, column, alias = pending.pop()
             if alias:
-                pending += _LOCATION_PART.findall(self._definition(alias))[::-1]
+                pending += _LOCATION_PART.findall(self._definitions.get(alias, ""))[::-1]
             elif row:
                 places.append((unescape(file, 16), int(row), int(column)))
         return tuple(places)
@@ -133,19 +156,26 @@ class Source:
         return [Load(self, position) for position in self.find(" = tt.load ")]
 
     @cached_property
+    def atomics(self) -> list[Atomic]:
+        return [Atomic(self, found.start()) for found in _ATOMIC.finditer(self.text)]
+
+    @cached_property
     def loops(self) -> list[Loop]:
         """Inner before outer."""
         return [Loop(self, position) for position in self.find(" scf.while ")][::-1]
 
     @cached_property
-    def loops_by_test(self) -> dict[tuple[int, int], Loop]:
+    def loops_by_test(self) -> dict[Place, Loop]:
         """The innermost loop that has each (line, column) among its `places`."""
         return {place: loop for loop in reversed(self.loops) for place in loop.places}
+
+    @cached_property
+    def _loops_by_operation(self) -> dict[Place, Loop]:
+        return {place: loop for loop in reversed(self.loops) for place in loop.places_inside()}
 
     def loop_at(self, trace: Trace) -> Loop | None:
         """The `while` that has its test at `trace`, or else the innermost with an operation there."""
         if not trace:
             return None
         place = trace[0][1:]
-        tested = self.loops_by_test.get(place)
-        return tested or next((loop for loop in self.loops if loop.has_operation_at(place)), None)
+        return self.loops_by_test.get(place) or self._loops_by_operation.get(place)

@@ -10,8 +10,11 @@ from . import (
     endless_loop,
     irreducible_loop,
     lost_volatile,
+    masked_pair,
     plain_load_wait,
+    scalar_cache_load,
     uncovered_release,
+    unshared_result,
 )
 from .detector import AssemblyKernel, Detector, Fault, IRKernel
 
@@ -20,8 +23,11 @@ _DETECTORS = (
     irreducible_loop.DETECTOR,
     divergent_barrier.DETECTOR,
     lost_volatile.DETECTOR,
+    unshared_result.DETECTOR,
     endless_loop.DETECTOR,
     acquire_poll.DETECTOR,
+    scalar_cache_load.DETECTOR,
+    masked_pair.DETECTOR,
     plain_load_wait.DETECTOR,
     uncovered_release.DETECTOR,
 )
@@ -34,8 +40,10 @@ def in_ir(kernel: IRKernel, artifact: str) -> list[Finding]:
     return _findings(_unexplained(faults), kernel, kernel.entry.facts.name, artifact)
 
 
-def in_assembly(kernel: AssemblyKernel, artifact: str) -> list[Finding]:
-    faults = ((each, fault) for each in _DETECTORS if each.in_assembly for fault in each.in_assembly(kernel))
+def in_assembly(
+    kernel: AssemblyKernel, artifact: str, detectors: Iterable[Detector] = _DETECTORS
+) -> list[Finding]:
+    faults = ((each, fault) for each in detectors if each.in_assembly for fault in each.in_assembly(kernel))
     return _findings(faults, kernel, kernel.program.name, artifact)
 
 
@@ -80,6 +88,9 @@ def _findings(
             remedy,
             (*places[1:],),
             fault.draw,
+            awaits_plugin=fault.by_compiler is not False
+            and not kernel.repaired
+            and kernel.vendor in detector.cured_on,
         )
         findings.setdefault((rule.name, file, line), finding)
     return sorted(findings.values(), key=lambda each: (each.level, each.file or "", each.line or 0))

@@ -34,6 +34,8 @@ class AssemblyKernel:
     program: Program
     repaired: bool
     source: Source | None = None
+    #: Its LLVM IR has shown that.
+    is_known_to_synchronise: bool = False
     vendor = "amd"
 
 

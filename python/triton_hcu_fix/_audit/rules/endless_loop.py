@@ -9,13 +9,12 @@ from ..._analysis import Kind
 from ..finding import Rule
 from ..places import Trace
 from ..readers import ttir
-from ..readers.assembly import Instruction, registers
+from ..readers.assembly import Instruction
 from .detector import AssemblyKernel, Detector, Fault, IRKernel
 from .waits import WAIT_PROPERLY, asks_for_fresh, at_while, stuck_loops
 
 _MAX_SEARCH = 64
 _TESTS = re.compile(r"_cmp|s_cbranch")
-_WRITES_NOTHING = re.compile(r"s_(?:cmp|bitcmp|cbranch|branch|nop|waitcnt|sleep|delay|barrier)|\w+_store|;")
 _READS_DESTINATION = re.compile(r"mac|addk|mulk|dot\dc|bitset|cmov|swap|movrel|saveexec|writelane|sdwa")
 _READS_OUTSIDE = re.compile(r"_load|_atomic|ds_|time|getreg|sendmsg|swappc|s_trap")
 _LOOKS_AT_LANES = re.compile(r"readfirstlane|readlane|bcnt|ff1|_dpp")
@@ -55,14 +54,11 @@ def _repeats_itself(instructions: list[Instruction]) -> bool:
     inherited: set[str] = set()
     written: set[str] = set()
     for each in instructions:
-        opcode, operands = each.opcode, each.operands
+        opcode = each.opcode
         if _READS_OUTSIDE.search(opcode):
             return False
-        first, _, rest = operands.partition(",")
-        writes, reads = registers(first), registers(rest)
-        if _WRITES_NOTHING.match(opcode):
-            writes, reads = set(), writes | reads
-        elif _READS_DESTINATION.search(opcode):
+        writes, reads = each.writes_and_reads()
+        if _READS_DESTINATION.search(opcode):
             reads |= writes
         elif writes <= reads and (each.gathers_lanes or opcode.startswith("s_mov")):
             # Adding the same lanes to a mask again changes nothing.

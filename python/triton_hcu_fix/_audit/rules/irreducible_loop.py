@@ -1,11 +1,12 @@
 """A loop with two entries, between which a branch on the thread id splits a wave."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
 from ..._analysis import Kind, Loop
 from ..finding import Rule
-from ..graph import Edge, reach, reverse
+from ..graph import Edge, Graph, components
 from ..places import Trace, in_triton
 from ..readers.assembly import Instruction
 from ..readers.llvm_ir import Function
@@ -32,24 +33,25 @@ def _fault(trace: Trace, shared: str) -> Fault:
 
 def _splitting_edges(function: Function, loop: Loop) -> list[Edge]:
     """The edges by which a branch on the thread id sends lanes to different entries of `loop`."""
-    successors = [block.successors for block in function.blocks]
-    predecessors = reverse(successors)
-    entries = loop.entries
-    leads_to: list[set[int]] = [set() for _ in successors]
+    entries, gateway = loop.entries, loop.gateway
+    leads_to: defaultdict[int, set[int]] = defaultdict(set)
     for entry in entries:
         work = [entry]
         while work:
             block = work.pop()
             if entry not in leads_to[block]:
                 leads_to[block].add(entry)
-                work += [each for each in predecessors[block] if each not in entries]
-    return [
-        (block, target)
-        for block, targets in enumerate(successors)
-        if function.blocks[block].is_divergent
-        and len({frozenset(leads_to[target]) for target in targets if leads_to[target]}) > 1
-        for target in targets
-    ]
+                # Whatever comes before the gateway leads to all entries alike.
+                work += [
+                    each for each in function.predecessors[block] if each not in entries and block != gateway
+                ]
+    edges = []
+    for block in sorted(leads_to):
+        targets = function.blocks[block].successors
+        ways = {frozenset(leads_to[target]) for target in targets if target in leads_to}
+        if function.blocks[block].is_divergent and len(ways) > 1:
+            edges += [(block, target) for target in targets]
+    return edges
 
 
 def _splitting_exits(function: Function, outer: Loop) -> list[Edge]:
@@ -62,6 +64,10 @@ def _splitting_exits(function: Function, outer: Loop) -> list[Edge]:
                 if function.blocks[block].is_divergent and not blocks.issuperset(targets):
                     edges += [(block, target) for target in targets]
     return edges
+
+
+def _graph(function: Function, loop: Loop, edges: list[Edge]) -> Graph:
+    return function.graph(loop.blocks, edges + _splitting_exits(function, loop))
 
 
 def _in_function(kernel: IRKernel, function: Function) -> Iterator[Fault]:
@@ -80,7 +86,7 @@ def _in_function(kernel: IRKernel, function: Function) -> Iterator[Fault]:
             blocks = {*loop.blocks, *(block for block, _ in edges)}
             explained |= blocks
             fault = _fault(function.trace(loop.trace, *(effect.trace for effect in effects)), shared)
-            draw = partial(function.graph, loop.blocks, edges + _splitting_exits(function, loop))
+            draw = partial(_graph, function, loop, edges)
             yield fault._replace(draw=draw, explains=blocks_of(function, blocks))
 
 
@@ -102,12 +108,8 @@ def _loop_line(instructions: list[Instruction]) -> Trace:
 def _in_assembly(kernel: AssemblyKernel) -> Iterator[Fault]:
     program = kernel.program
     blocks, successors = program.blocks, program.successors
-    seen: set[int] = set()
-    for guard in (index for index, block in enumerate(blocks) if block.is_guard):
-        if guard in seen:
-            continue
-        loop = reach(successors[guard], successors) & reach([guard], program.predecessors)
-        seen |= loop
+    guards = {index for index, block in enumerate(blocks) if block.is_guard}
+    for loop in (each for each in (components(successors) if guards else ()) if each & guards):
         instructions = [each for index in sorted(loop) for each in blocks[index].instructions]
         shared = _what_lanes_share({each.kind for each in instructions if each.kind is not None})
         # Lanes leave the loop one by one only if a branch in it depends on the thread.

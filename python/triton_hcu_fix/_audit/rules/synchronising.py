@@ -1,7 +1,7 @@
 """Whether a compiled kernel synchronises. Order and caches matter only in one that does."""
 
 from ..._analysis import Kind
-from .detector import IRKernel
+from .detector import AssemblyKernel, IRKernel
 
 
 def in_ir(kernel: IRKernel) -> bool:
@@ -19,3 +19,13 @@ def in_ir(kernel: IRKernel) -> bool:
         ):
             return True
     return fences[0] != fences[1]
+
+
+def in_assembly(kernel: AssemblyKernel) -> bool:
+    """Assembly keeps no orders, so this misses a kernel that only uses them and never a result."""
+    return kernel.is_known_to_synchronise or any(
+        each.returns_old_value or (each.kind is Kind.LOAD and each.bypasses_cache)
+        for block in kernel.program.blocks
+        if not block.expands_atomic
+        for each in block.instructions
+    )

@@ -17,10 +17,14 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
         help=f"leave out a rule; repeat it, or separate names by commas: {', '.join(RULES)}",
     )
     parser.add_argument("--graph", action="store_true", help="draw each finding's control flow")
+    parser.add_argument("--explain", action="store_true", help="say what the plugin changed, by source line")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s [--format text|json|sarif] [--ignore RULE] [--graph] (PATH ... | -- COMMAND ...)"
+    parser.usage = (
+        "%(prog)s [--format text|json|sarif] [--ignore RULE] [--graph] [--explain] "
+        "(PATH ... | -- COMMAND ...)"
+    )
     parser.epilog = (
         "Exit status: 0 if there is no error, 1 for an error or a failed command, 2 for bad input."
     )

@@ -1,0 +1,114 @@
+"""A load after an acquire that goes through the scalar cache, which no acquire refreshes.
+
+Assembly shows it. For LLVM IR, ScalarLoads.cpp foresees the plain cases.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from ..._analysis import Kind
+from ..finding import Rule
+from ..graph import Graph
+from ..places import Trace
+from ..readers.assembly import Instruction, Program, registers
+from . import synchronising
+from .detector import AssemblyKernel, Detector, Fault, IRKernel
+
+#: The invalidates that reach beyond a workgroup, on gfx9 to gfx12.
+_ACQUIRE = re.compile(r"buffer_(?:wbinvl1|invl2|gl1_inv|inv .*sc1)|global_inv .*SCOPE_(?:DEV|SYS)")
+_SCALAR_LOADS = ("s_load_", "s_buffer_load_")
+
+
+def _fault(trace: Trace, draw: Callable[[], Graph]) -> Fault:
+    return Fault(
+        trace,
+        "This load follows an acquire, but goes through the scalar cache, which the acquire does not "
+        "refresh. It can give a value from before the lock was taken or the wait ended.",
+        "read the value with `tl.atomic_add(pointer, 0)`",
+        draw=draw,
+    )
+
+
+def _in_ir(kernel: IRKernel) -> Iterator[Fault]:
+    function = kernel.entry
+    links = function.facts.scalar_loads
+    for link in links if links and synchronising.in_ir(kernel) else ():
+        load = function.effects[link.effect]
+        yield _fault(function.trace(load.trace), partial(function.graph, [link.block, load.block]))
+
+
+def _loads_after_acquires(program: Program) -> Iterator[tuple[int, int, int]]:
+    """(the block of an acquire, the block of a scalar load that it reaches, the load's position there)."""
+    seen: set[tuple[int, bool]] = set()
+    work: list[tuple[int, int | None]] = [(program.entry, None)]
+    while work:
+        block, acquire = work.pop()
+        if (block, acquire is None) in seen:
+            continue
+        seen.add((block, acquire is None))
+        for position, each in enumerate(program.blocks[block].instructions):
+            if "inv" in each.opcode:
+                if _ACQUIRE.match(f"{each.opcode} {each.operands}"):
+                    acquire = block
+                elif each.opcode == "s_dcache_inv":
+                    acquire = None
+            elif acquire is not None and each.opcode.startswith(_SCALAR_LOADS) and not each.bypasses_cache:
+                yield acquire, block, position
+        work += [(successor, acquire) for successor in program.successors[block]]
+
+
+def _follow_constants(instruction: Instruction, constant: set[str]) -> None:
+    writes, reads = instruction.writes_and_reads()
+    lane = instruction.operands.rpartition(",")[2].strip()
+    # Scalars are spilled to the lanes of a vector register.
+    if instruction.opcode.startswith("v_writelane"):
+        writes = {f"{each}[{lane}]" for each in writes}
+    elif instruction.opcode.startswith("v_readlane"):
+        reads = {f"{each}[{lane}]" for each in reads}
+    is_computed = instruction.kind not in (Kind.LOAD, Kind.ATOMIC, Kind.SHARED_LOAD)
+    if instruction.opcode.startswith("s_getpc") or (is_computed and reads & constant):
+        constant |= writes
+    else:
+        constant -= writes
+
+
+def _reads_of_constants(program: Program) -> set[tuple[int, int]]:
+    """The (block, position) of the scalar loads that may read the kernel's arguments, or its own data."""
+    found = set()
+    entering = {program.entry: program.launch_pointers}
+    work = [program.entry]
+    while work:
+        block = work.pop()
+        constant = set(entering[block])
+        for position, each in enumerate(program.blocks[block].instructions):
+            if (
+                each.opcode.startswith(_SCALAR_LOADS)
+                and registers("".join(each.operands.split(",")[1:2])) & constant
+            ):
+                found.add((block, position))
+            _follow_constants(each, constant)
+        for successor in program.successors[block]:
+            if successor not in entering or not constant <= entering[successor]:
+                entering[successor] = constant | entering.get(successor, set())
+                work.append(successor)
+    return found
+
+
+def _in_assembly(kernel: AssemblyKernel) -> Iterator[Fault]:
+    program = kernel.program
+    loads = list(_loads_after_acquires(program))
+    if loads and synchronising.in_assembly(kernel):
+        harmless = _reads_of_constants(program)
+        for acquire, block, position in loads:
+            if (block, position) not in harmless:
+                trace = program.blocks[block].instructions[position].trace
+                yield _fault(trace, partial(program.graph, [acquire, block]))
+
+
+DETECTOR = Detector(
+    Rule("scalar-cache-load", "error", "A load after an acquire can come from the scalar cache"),
+    ("amd",),
+    _in_ir,
+    _in_assembly,
+)
