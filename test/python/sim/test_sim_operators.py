@@ -95,6 +95,11 @@ def test_an_earlier_override_may_end_while_the_device_is_open():
             assert (-ones()).tolist() == [-1] * 4
 
 
+def test_an_override_may_name_an_operator_that_this_torch_lacks(device):
+    with overriding("of_a_newer_torch", print), overriding("neg.newer", print):
+        assert (-ones()).tolist() == [-1] * 4
+
+
 def test_a_host_scalar_stays_on_the_host(device):
     seen, scalar = [], torch.tensor(2.0)
     with overriding("mul.Tensor", lambda x, y: seen.append(y.device.type) or times(3, x)):

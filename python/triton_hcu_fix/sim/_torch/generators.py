@@ -84,8 +84,7 @@ class Generator(metaclass=_AnyGenerator):
 
 def register() -> None:
     for name in keys.aten_operators("CPU"):
-        packet, _, overload = name.partition(".")
-        if any(each.name == "generator" for each in torch._C._get_schema(packet, overload).arguments):
+        if any(each.name == "generator" for each in keys.schema(name).arguments):
             keys.register_own(name, keys.BACKEND, _drawing)
 
 

@@ -76,6 +76,11 @@ def operator(name: str) -> Any:
     return getattr(getattr(getattr(torch.ops, namespace), packet), overload or "default")
 
 
+def schema(name: str) -> Any:
+    packet, _, overload = name.partition(".")
+    return torch._C._get_schema(packet, overload)
+
+
 def aten_operators(key: str) -> set[str]:
     """The names of torch's own operators that have a kernel at `key`."""
     names = torch._C._dispatch_get_registrations_for_dispatch_key(key)

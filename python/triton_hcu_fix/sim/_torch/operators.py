@@ -96,12 +96,14 @@ def _as_cuda(value: Any) -> Any:
 
 def _never_reaches_backend(name: str) -> bool:
     """The CPU's autograd takes a composite apart, and BackendSelect sends a factory straight to the CPU."""
-    if not torch._C._dispatch_has_kernel(name):  # It may be defined later, or by a newer torch only.
+    try:
+        arguments = keys.schema(name).arguments
+    except RuntimeError:  # torch takes a kernel for an operator that is defined later, or never.
         return False
     has_kernel = functools.partial(torch._C._dispatch_has_kernel_for_dispatch_key, name)
     if any(map(has_kernel, ("Autograd", "AutogradCUDA"))) and has_kernel("CompositeImplicitAutograd"):
         return False
-    takes_tensors = any("Tensor" in str(each.type) for each in keys.operator(name)._schema.arguments)
+    takes_tensors = any("Tensor" in str(each.type) for each in arguments)
     return bool(has_kernel("CompositeImplicitAutograd")) or not takes_tensors
 
 
