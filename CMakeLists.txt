@@ -12,7 +12,7 @@ option(HCU_FIX_SANITIZE "Build with ASan, UBSan and assertions. Python must then
 if(HCU_FIX_SANITIZE)
   # The check of a vptr needs RTTI, which MLIR is built without.
   set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
-  add_compile_options(${sanitizers} -UNDEBUG -D_GLIBCXX_ASSERTIONS -g1 -fno-omit-frame-pointer)
+  add_compile_options(${sanitizers} -UNDEBUG -D_GLIBCXX_ASSERTIONS -O1 -g1 -fno-omit-frame-pointer)
   add_link_options(${sanitizers})
 endif()
 

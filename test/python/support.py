@@ -12,6 +12,7 @@ from unittest import mock
 
 import pytest
 from triton_hcu_fix._commands.repro import memory
+from triton_hcu_fix._hosts import offline
 from triton_hcu_fix._support import kernel_file
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -120,28 +121,7 @@ def gpu_target(arch):
 
 def compile_kernel(kernel, arguments, arch="gfx90a", **options):
     """Compiles as a launch would: arrays are aligned and under 2 GB, so buffer ops apply."""
-    import numpy as np
-    import triton
-    from triton.compiler import ASTSource
-
-    arguments = memory.tabulated(arguments)
-    signature, constants, attributes = {}, {}, {}
-    for index, parameter in enumerate(kernel.params):
-        value = arguments[parameter.name]
-        if parameter.is_constexpr:
-            signature[parameter.name] = "constexpr"
-            constants[parameter.name] = value
-        elif isinstance(value, np.ndarray):
-            kind = {"f": "fp", "i": "i", "u": "u"}[value.dtype.kind]
-            signature[parameter.name] = f"*{kind}{8 * value.itemsize}"
-            small = [["tt.pointer_range", 32]] if arch.startswith("gfx") else []
-            attributes[(index,)] = [["tt.divisibility", 16], *small]
-        else:
-            signature[parameter.name] = "fp32" if isinstance(value, float) else "i32"
-    if kernel.is_gluon():
-        from triton.experimental.gluon._runtime import GluonASTSource as ASTSource
-    source = ASTSource(kernel, signature, constants, attributes)
-    return triton.compile(source, target=gpu_target(arch), options=options)
+    return offline.compile(kernel, memory.tabulated(arguments), gpu_target(arch), **options)
 
 
 def compile_case(name, arch="gfx90a", **options):
