@@ -5,16 +5,21 @@ import concurrent.futures
 import contextlib
 import itertools
 import json
-import queue
+import tempfile
 import threading
+from pathlib import Path
 
 import hypothesis
+import support
 
 from .programs import Program, programs
 from .worker import Worker
+from .writer import WIDE
 
-_EXAMPLES_A_BATCH = 1000
+_EXAMPLES_A_BATCH = 300
 _MOST_ALIKE = 0.7
+#: The host cannot compile these kernels, with or without the repair, so they do not count.
+_NOT_JUDGED = ("refused", "host-crash")
 
 
 def explore(seed, examples, test):
@@ -53,10 +58,15 @@ class _Failed(Exception):
 
 
 class Campaign:
-    """`folder` gets `journal.jsonl`, and a case file for each kernel that fails though repaired."""
+    """`folder` gets `journal.jsonl`, and a case file for each kernel that fails though repaired.
 
-    def __init__(self, folder, jobs=1):
-        self.folder = folder
+    hosts: for each name, the folders that hold that Triton. The batches go to them in turn.
+    label: noted with each verdict, such as the commit.
+    """
+
+    def __init__(self, folder, hosts=None, jobs=1, label="", always_stock=False):
+        self.folder, self._jobs, self._label, self._always_stock = folder, jobs, label, always_stock
+        self._hosts = hosts or {support.installed_triton(): ()}
         folder.mkdir(parents=True, exist_ok=True)
         self._journal = folder / "journal.jsonl"
         self.records = {}
@@ -64,30 +74,32 @@ class Campaign:
             with contextlib.suppress(json.JSONDecodeError):  # A killed run may leave half a line.
                 record = json.loads(line)
                 self.records[record["name"]] = record
-        self._workers = [Worker() for _ in range(jobs)]
-        self._idle = queue.SimpleQueue()
-        for worker in self._workers:
-            self._idle.put(worker)
         self._lock = threading.Lock()
 
     def run(self, count, seed):
-        """Judges the failures so far anew, then new kernels until there are `count`."""
-        self._judge_all([(self._saved(name), self.records[name]["batch"]) for name in self.failures()])
-        for number in itertools.count():
-            if len(self.records) >= count:
+        """Judges the failures so far anew, then new kernels until `count` have been judged."""
+        for host in self._hosts:
+            failed = [self.records[name] for name in self.failures() if self.records[name]["host"] == host]
+            self._judge_all(host, [(self._saved(record), record["batch"]) for record in failed])
+        done = {record["batch"] for record in self.records.values()}
+        latest = next(number for number in itertools.count() if f"{seed}/{number + 1}" not in done)
+        for number in itertools.count(latest):
+            if len(self.judged()) >= count:
                 return
-            batch = f"{seed}/{number}"
+            batch, host = f"{seed}/{number}", list(self._hosts)[number % len(self._hosts)]
             new = [(program, batch) for name, program in _batch(batch).items() if name not in self.records]
-            self._judge_all(new[: count - len(self.records)])
+            self._judge_all(host, new, count)
+            print(f"{len(self.judged())} judged, {len(self.failures())} failed, after {host}", flush=True)
 
     def shrink(self, name):
         """Replays the batch that drew this failure, and returns the path of the smallest that fails alike."""
         failure, reached = self.records[name], False
+        worker = Worker(self._hosts[failure["host"]])
 
         def test(program):
             nonlocal reached
             reached |= program.name == name
-            if reached and self._verdict(program)["repaired"] == failure["repaired"]:
+            if reached and self._verdict(worker, program)["repaired"] == failure["repaired"]:
                 raise _Failed(program)
 
         try:
@@ -97,56 +109,80 @@ class Campaign:
             path.write_text(smallest.args[0].source)
             return path
         finally:
-            self._stop_workers()
+            worker.stop()
         return self.folder / f"{name}.py"  # The generator has changed since.
 
+    def judged(self):
+        return [record for record in self.records.values() if record["repaired"] not in _NOT_JUDGED]
+
     def failures(self):
-        return [name for name, record in self.records.items() if record["repaired"] != "ok"]
+        return [record["name"] for record in self.judged() if record["repaired"] != "ok"]
 
     def summary(self):
-        records = self.records.values()
-        parts = [f"{len(records)} kernels in {sum(record['seconds'] for record in records):.0f} CPU-seconds"]
-        for build in ("stock", "repaired"):
-            outcomes = collections.Counter(record[build] for record in records if record[build] != "ok")
-            kinds = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common())
-            parts.append(f"{build} fails {outcomes.total()}" + f" ({kinds})" * bool(kinds))
-        return "; ".join(parts)
+        """A line for each host, and one for all."""
+        by_host = collections.defaultdict(list)
+        for record in self.records.values():
+            by_host[record["host"]].append(record)
+        groups = [*sorted(by_host.items()), ("in all", list(self.records.values()))]
+        return "\n".join(f"{host}: {_summary(records)}" for host, records in groups[len(groups) == 2 :])
 
-    def _saved(self, name):
-        return Program((self.folder / f"{name}.py").read_text(), frozenset(self.records[name]["features"]))
+    def _saved(self, record):
+        return Program((self.folder / f"{record['name']}.py").read_text(), frozenset(record["features"]))
 
-    def _judge_all(self, work):
-        threads = concurrent.futures.ThreadPoolExecutor(len(self._workers))
+    def _judge_all(self, host, work, most=None):
+        """Each batch has workers of its own, since they keep every kernel that they have compiled."""
+        workers = [Worker(self._hosts[host]) for _ in range(self._jobs)]
+        pending, self._count = collections.deque(work), len(self.judged())
+
+        def drain(worker):
+            while most is None or self._count < most:
+                try:
+                    program, batch = pending.popleft()
+                except IndexError:
+                    return
+                self._note(program, {"host": host, "batch": batch, **self._verdict(worker, program)})
+
+        threads = concurrent.futures.ThreadPoolExecutor(self._jobs)
         try:
-            list(threads.map(lambda each: self._judge(*each), work))
+            list(threads.map(drain, workers))
         finally:
-            threads.shutdown(cancel_futures=True)
-            self._stop_workers()  # They keep every kernel that they have compiled.
+            pending.clear()
+            threads.shutdown()
+            for worker in workers:
+                worker.stop()
 
-    def _judge(self, program, batch):
-        verdict, path = self._verdict(program), self.folder / f"{program.name}.py"
-        record = {"name": program.name, **verdict, "batch": batch, "features": sorted(program.features)}
+    def _note(self, program, verdict):
+        record = {"name": program.name, **verdict, "label": self._label, "features": sorted(program.features)}
+        path = self.folder / f"{program.name}.py"
         with self._lock, self._journal.open("a") as journal:
-            if verdict["repaired"] != "ok":
+            if verdict["repaired"] in ("ok", "refused"):
+                path.unlink(missing_ok=True)
+            else:
                 path.write_text(program.source)
                 print(f"{path}: {verdict['repaired']}: {verdict['detail'].splitlines()[0]}", flush=True)
             journal.write(f"\n{json.dumps(record)}")
-            is_new, self.records[program.name] = program.name not in self.records, record
-            if is_new and len(self.records) % 250 == 0:
-                print(self.summary(), flush=True)
-        if verdict["repaired"] == "ok":
-            path.unlink(missing_ok=True)
+            self.records[program.name] = record
+            self._count += verdict["repaired"] not in _NOT_JUDGED
 
-    def _verdict(self, program):
-        worker, path = self._idle.get(), self.folder / f"{program.name}.py"
-        try:
+    def _verdict(self, worker, program):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, f"{program.name}.py")
             path.write_text(program.source)
-            return worker.compare(path)
-        finally:
-            if program.name not in self.records:
-                path.unlink()
-            self._idle.put(worker)
+            return worker.compare(path, self._always_stock or WIDE in program.features)
 
-    def _stop_workers(self):
-        for worker in self._workers:
-            worker.stop()
+
+def _summary(records):
+    judged = [record for record in records if record["repaired"] not in _NOT_JUDGED]
+    parts = [f"{len(judged)} kernels in {sum(record['seconds'] for record in records):.0f} CPU-seconds"]
+    for build in ("repaired", "stock"):
+        outcomes = collections.Counter(record[build] for record in judged if record[build] != "not run")
+        ran, _ = outcomes.total(), outcomes.pop("ok", 0)
+        parts.append(f"{build} fails {outcomes.total()} of {ran}{_kinds(outcomes)}")
+    left_out = collections.Counter(
+        record["repaired"] for record in records if record["repaired"] in _NOT_JUDGED
+    )
+    return "; ".join([*parts, f"{left_out.total()} more not judged{_kinds(left_out)}"])
+
+
+def _kinds(outcomes):
+    return f" ({', '.join(f'{count} {name}' for name, count in outcomes.most_common())})" * bool(outcomes)

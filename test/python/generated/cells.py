@@ -56,6 +56,7 @@ _INTEGER = ("add", "xchg", "cas", "max", "min", "or", "and", "xor")
 _FLOAT = ("add", "xchg", "cas", "max", "min")
 
 INT32 = Type("int32", _INTEGER)
+FLOAT16 = Type("float16", ("add", "cas"))
 TYPES = (
     INT32,
     Type("uint32", _INTEGER),
@@ -63,7 +64,7 @@ TYPES = (
     Type("uint64", _INTEGER),
     Type("float32", _FLOAT),
     Type("float64", _FLOAT),
-    Type("float16", ("add", "cas")),
+    FLOAT16,
     Type("bfloat16", ("add", "cas")),
     Type("int16", ("cas",)),
     Type("uint16", ("cas",)),

@@ -1,7 +1,7 @@
 """Synchronising idioms. Each writes its code and states what it leaves behind, on every interleaving.
 
-They lean on two guarantees of the repair: an atomic's order covers every warp of its program, and a racing
-load that steers a barrier is one value for all warps. None needs a `tl.debug_barrier()`.
+They lean on the repair's contract: an atomic's order covers every warp of its program, and a scalar is one
+value for all warps. None needs a `tl.debug_barrier()`.
 """
 
 import functools
@@ -18,36 +18,42 @@ def _publish(w, at):
         return _publish_scalar(w, at)
     data = w.tiles("data", rows)
     theirs = f"{data} + {at.row(f'({at.rank} + 1) % {at.size}')} * {block} + {block - 1} - lane"
-    if w.feature("stale line", False, True):
+    if w.feature("stale line", False, False, True):
+        w.is_racy = True
         w.write(f"tl.store({w.tiles('early', rows)} + {at.row()} * {block} + lane, tl.load({theirs}))")
     w.write(f"tl.store({data} + {at.row()} * {block} + lane, {at.row()} * {block} + lane)")
-    neighbours = [visit * at.size + (rank + 1) % at.size for visit, rank in _turns(at)]
+    neighbours = [visit * at.size + (rank + 1) % at.size for visit, rank in at.turns]
     copy = w.tiles("copy", rows, f"({{}} + LANE + 1).T == (np.array({neighbours}) + 1) * BLOCK")
     return lambda: w.write(f"tl.store({copy} + {at.row()} * {block} + lane, tl.load({theirs}))")
 
 
 def _publish_scalar(w, at):
     """One thread stores it, and every warp of the neighbour loads it."""
-    data = w.cells("data", INT32, [0] * (at.visits * at.size), [rank + 1 for _, rank in _turns(at)])
+    data = w.cells("data", INT32, [0] * (at.visits * at.size), [rank + 1 for _, rank in at.turns])
     w.write(f"tl.store({data} + {at.row()}, {at.rank} + 1)")
     theirs = f"tl.load({data} + {at.row(f'({at.rank} + 1) % {at.size}')})"
     return lambda: w.add(at, theirs, [((rank + 1) % at.size + 1) * at.visits for rank in range(at.size)])
 
 
-def _turns(at):
-    return [(visit, rank) for visit in range(at.visits) for rank in range(at.size)]
-
-
 def _critical_section(w, at, nest):
     """Adds to shared data with a plain load and store. Each program comes at a tile with other warps."""
     total, pointers = sum(at.group) + at.size, w.name("pointers")
-    if w.feature("guarded", "tile", "tile", "scalar") == "scalar":
+    guarded = w.feature("guarded", "tile", "scalar", "tile behind a flag")
+    if guarded == "scalar":
         w.write(f"{pointers} = {w.cells('sum', INT32, [0] * at.visits, [total] * at.visits)} + {at.visit}")
     else:
-        tile = w.tiles("tile", at.visits, f"{{}} == {total}")
+        tile = w.tiles("tile", at.visits, f"{{}} == {total}", fill=-9 * (guarded != "tile"))
         w.write(f"{pointers} = {tile} + {at.visit} * {w.block} + (lane + 64 * pid) % {w.block}")
     value = w.name("value")
-    w.write(f"{value} = tl.load({pointers})")
+    if guarded == "tile behind a flag":  # The first to come overwrites what is there.
+        used = f"{w.cells('used', INT32, [0] * at.visits, [1] * at.visits)} + {at.visit}"
+        w.write(f"{value} = lane * 0")
+        with w.suite(f"if tl.load({used}) == 0"):
+            w.write(f"tl.store({used}, 1)")
+        with w.suite("else"):
+            w.write(f"{value} = tl.load({pointers})")
+    else:
+        w.write(f"{value} = tl.load({pointers})")
     nest(at.inner(exclusive=True))
     w.write(f"tl.store({pointers}, {value} + pid + 1)")
 
@@ -70,7 +76,7 @@ def grid_barrier(w, at, nest):
         copy()
 
 
-def _post(w, kind, pointer, old, new, ordered):
+def post(w, kind, pointer, old, new, ordered):
     """Takes a cell from the count `old` to `new`, one more. Only one program does so at a time."""
     op = w.pick(*(op for op in ("xchg", "add", "max", "cas") if op in kind.atomics))
     operands = {"add": [1], "cas": [old, new]}.get(op, [new])
@@ -89,7 +95,7 @@ def relay(w, at, nest):
         w.add(at, f"tl.minimum({kind.count(seen)}, {turn})", turns)
     if ordered:
         _critical_section(w, at, nest)
-    _post(w, kind, pointer, turn, f"{at.rank} + 2", ordered)
+    post(w, kind, pointer, turn, f"{at.rank} + 2", ordered)
 
 
 def flags(w, at, nest):
@@ -102,7 +108,7 @@ def flags(w, at, nest):
     if stored:
         w.write(f'tl.store({kind.pointer(raised, at.row())}, {kind.value(1)}, cache_modifier=".wt")')
     else:
-        _post(w, kind, kind.pointer(raised, at.row()), 0, 1, bool(copy))
+        post(w, kind, kind.pointer(raised, at.row()), 0, 1, bool(copy))
     peer = w.name("peer")
     with w.suite(f"for {peer} in range({at.size})"):
         each = at.inner(visits=rows, visit=at.row(peer))
@@ -131,7 +137,7 @@ def look_back(w, at, nest):
     """A decoupled scan of 1, 2, 3...: a status is twice a sum, plus one if that covers all earlier ranks."""
     kind = w.type("xchg")
     sums = [(rank + 1) * (rank + 2) // 2 for rank in range(at.size)]
-    status = w.cells("status", kind, [0] * (at.visits * at.size), [2 * sums[r] + 1 for _, r in _turns(at)])
+    status = w.cells("status", kind, [0] * (at.visits * at.size), [2 * sums[r] + 1 for _, r in at.turns])
     own, before, peer, seen = kind.pointer(status, at.row()), *map(w.name, ("before", "peer", "seen"))
     w.write(
         atomic(w, "xchg", own, kind.value(f"2 * {at.rank} + 2")), f"{before} = 0", f"{peer} = {at.rank} - 1"
@@ -155,7 +161,7 @@ def gather(w, at, nest):
     kind = w.type("add")
     rows = at.visits * at.size
     raised = w.cells("flags", kind, [0] * rows, [1] * rows)
-    _post(w, kind, kind.pointer(raised, at.row()), 0, 1, ordered=False)
+    post(w, kind, kind.pointer(raised, at.row()), 0, 1, ordered=False)
     peers = w.name("peers")
     w.write(f"{peers} = tl.arange(0, {w.pick(4, 64, 256)})")
     pointers, live = kind.pointer(raised, at.row(peers)), f"{peers} < {at.size}"
@@ -173,6 +179,8 @@ def mutex(w, at, nest):
     kind = w.type("cas")
     lock = kind.pointer(w.cells("lock", kind, [0] * at.visits, [0] * at.visits), at.visit)
     free, held = kind.value(0), kind.value(1)
+    if w.feature("loaded before the lock", False, True):  # Brings the line that follows into the caches.
+        w.add(at, f"tl.load({w.cells('step', INT32, [1], [1])})", [at.visits] * at.size)
     op = w.pick(*(op for op in ("cas", "xchg", "or", "max") if op in kind.atomics))
     take = atomic(w, op, lock, *([free, held] if op == "cas" else [held]), sems=ACQUIRES)
     op = w.pick(*(op for op in ("xchg", "cas", "and", "min") if op in kind.atomics))
@@ -205,7 +213,7 @@ def ticket_lock(w, at, nest):
     w.write(f"{ticket} = {atomic(w, 'add', drawn, kind.value(1))}")
     wait(w, at, kind, served, f"{{}} < {ticket}", 0, acquire=True)
     _critical_section(w, at, nest)
-    _post(w, kind, served, kind.count(ticket), f"{kind.count(ticket)} + 1", ordered=True)
+    post(w, kind, served, kind.count(ticket), f"{kind.count(ticket)} + 1", ordered=True)
 
 
 def work_queue(w, at, nest):
@@ -223,7 +231,7 @@ def work_queue(w, at, nest):
         w.write(w.pick(store, count))
         meanwhile.trip()
         w.write(draw)
-    meanwhile.finish(waves_agree=True)
+    meanwhile.finish()
 
 
 def cas_retry(w, at, nest):
@@ -252,7 +260,7 @@ def last_one_done(w, at, nest):
         w.write(f"tl.store({total} + {at.visit} * {block} + lane, {' + '.join(rows)})")
 
 
-_RESULTS = {
+RESULTS = {
     "add": operator.add,
     "max": max,
     "min": min,
@@ -277,11 +285,11 @@ def _mask(w, at, op):
 
 def private_update(w, at, nest):
     """One atomic on a cell that nobody else touches, so its result is known."""
-    op = w.pick(*_RESULTS)
+    op = w.pick(*RESULTS)
     kind = w.type(op)
     (operand, values), (mask, enabled) = _operands(w, kind, at), _mask(w, at, op)
-    first = [5 - rank % 2 for _, rank in _turns(at)]
-    last = [_RESULTS[op](5 - rank % 2, values[rank]) if enabled[rank] else 4 for _, rank in _turns(at)]
+    first = [5 - rank % 2 for _, rank in at.turns]
+    last = [RESULTS[op](5 - rank % 2, values[rank]) if enabled[rank] else 4 for _, rank in at.turns]
     pointer = kind.pointer(w.cells("cell", kind, first, last), at.row())
     operands = [kind.value(5), operand] if op == "cas" else [operand]
     old = kind.count(atomic(w, op, pointer, *operands, scopes=("gpu", "sys", "cta"), mask=mask))
@@ -294,7 +302,7 @@ def shared_update(w, at, nest):
     op = w.pick("add", "max", "min", "and", "or", "xor")
     kind = w.type(op)
     (operand, values), (mask, enabled) = _operands(w, kind, at), _mask(w, at, op)
-    last = functools.reduce(_RESULTS[op], (value for value, on in zip(values, enabled, strict=True) if on), 5)
+    last = functools.reduce(RESULTS[op], (value for value, on in zip(values, enabled, strict=True) if on), 5)
     pointer = kind.pointer(w.cells("cell", kind, [5] * at.visits, [last] * at.visits), at.visit)
     w.write(atomic(w, op, pointer, operand, mask=mask))
 
@@ -317,9 +325,3 @@ def countdown(w, at, nest):
     with w.suite(f"while {most} > 0"):
         w.write(f"{left} -= 1", f"{trips} += 1", f"{most} = {measure}")
     w.add(at, trips, [(pid + 1) * at.visits for pid in at.group])
-
-
-#: These may stand anywhere.
-ALONE = (private_update, shared_update, mutex, ticket_lock, work_queue, cas_retry, last_one_done, countdown)
-#: These wait for others of the group, so no lock may be held.
-TOGETHER = (grid_barrier, relay, flags, two_counters, look_back, gather)

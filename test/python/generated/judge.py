@@ -1,7 +1,10 @@
 """Runs one generated case on the executor, repaired or stock, and says how it fared."""
 
+import collections
+import dataclasses
+import functools
 import re
-import runpy
+import sys
 import traceback
 import warnings
 from typing import NamedTuple
@@ -9,68 +12,107 @@ from typing import NamedTuple
 import support
 from triton_hcu_fix import sim
 from triton_hcu_fix._audit import irreducible_loops
+from triton_hcu_fix._support import kernel_file
+
+from .writer import RACY
 
 #: Any eight seeds in a row cover every kind of schedule.
 SCHEDULES = 8
 #: In wave-instructions. Correct kernels take a small fraction of this.
 STEP_LIMIT = 2_000_000
+_ACCESS = re.compile(r"^\s*(?:global|buffer|flat)_(load|store)_(\w+)", re.MULTILINE)
 
 
 class Verdict(NamedTuple):
-    #: One of `repro`'s outcomes, "crash", or "flagged": right values, but a finding, a warning or a fallback.
+    #: One of `repro`'s outcomes; "refused" by the host's front end; or "flagged": right values, but a
+    #: finding, a warning or a fallback.
     outcome: str
     detail: str = ""
     #: The most wave-instructions that a finished launch took.
     instructions: int = 0
+    #: How many instructions there are for each of "load" and "store", and whether wider than a word.
+    accesses: collections.Counter | None = None
 
 
 def judge(path, repaired=True, first_seed=0, schedules=SCHEDULES, step_limit=STEP_LIMIT):
     """Stops at the first schedule that fails. The case's docstring says how to compile it."""
-    case = runpy.run_path(str(path))
+    case = kernel_file.load(path)
     arch, profile, buffer_ops = re.search(
-        r"for (\w+), the (\w+) profile and buffer ops (\w+)", case["__doc__"]
+        r"for (\w+), the (\w+) profile and buffer ops (\w+)", case.__doc__
     ).groups()
     settings = support.environment(
         TRITON_HCU_FIX=str(int(repaired)),
-        TRITON_HCU_FIX_PROFILE=f"amd={profile}",
+        TRITON_HCU_FIX_PROFILE=f"{_backend().name}={profile}",
         AMDGCN_USE_BUFFER_OPS=str(int(buffer_ops == "on")),
     )
     with settings, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # They are in the kernel's metadata too.
         try:
             with sim.device(arch):
-                compiled = case["KERNEL"].warmup(**case["args"](), grid=case["GRID"], **_options(case))
+                arguments = support.memory.tabulated(case.args())
+                compiled = case.KERNEL.warmup(**arguments, grid=case.GRID, **_options(case))
         except Exception as error:
-            return Verdict("compile-error", repr(error)[-500:])
+            traceback.print_exc()
+            is_front_end = isinstance(error, sys.modules["triton.compiler"].CompilationError)
+            return Verdict("refused" if is_front_end else "compile-error", repr(error)[-500:])
         most = 0
         for seed in range(first_seed, first_seed + schedules):
             # Of each kind of schedule, half the kernels get noise in LDS and registers.
             noise = repaired and (seed + seed // SCHEDULES) % 2 == 1
-            verdict = _launch(
-                case, sim.device(arch, seed, noise=noise, step_limit=step_limit, progress=False)
-            )
+            # One run finds a race on the paths that it takes. A second takes other paths.
+            races = repaired and seed < first_seed + 2 and RACY not in case.__doc__
+            device = sim.device(arch, seed, noise=noise, races=races, step_limit=step_limit, progress=False)
+            verdict = _launch(case, device)
             if verdict.outcome != "ok":
                 return verdict
             most = max(most, verdict.instructions)
-    complaint = repaired and _complaint(compiled, profile)
-    return Verdict("flagged", complaint) if complaint else Verdict("ok", instructions=most)
+    if complaint := repaired and _complaint(compiled, profile):
+        return Verdict("flagged", complaint)
+    accesses = ((kind, "dwordx" in size) for kind, size in _ACCESS.findall(compiled.asm["amdgcn"]))
+    return Verdict("ok", "", most, collections.Counter(accesses))
+
+
+def narrowed(repaired, stock):
+    """Which accesses the repair has split, if any: there are fewer wide ones, and more narrow ones."""
+    fewer, more = stock.accesses - repaired.accesses, repaired.accesses - stock.accesses
+    return " and ".join(
+        f"{fewer[kind, True]} wide {kind}s became {more[kind, False]} narrow ones"
+        for kind in ("load", "store")
+        if 0 < 2 * fewer[kind, True] <= more[kind, False]
+    )
+
+
+class _Backend(NamedTuple):
+    name: str
+    options: frozenset
+
+
+@functools.cache
+def _backend():
+    """The installed Triton's backend for the executor's chips."""
+    import triton
+
+    made = triton.compiler.make_backend(sim.device().target)
+    name = next(name for name, each in triton.backends.backends.items() if isinstance(made, each.compiler))
+    return _Backend(name, frozenset(field.name for field in dataclasses.fields(made.parse_options({}))))
 
 
 def _options(case):
     # Outside debug mode the overflow checks are dead code, and writing them is a tenth of a compile.
-    return {"num_warps": case["NUM_WARPS"], "sanitize_overflow": False}
+    options = {"num_warps": case.NUM_WARPS, "sanitize_overflow": False}
+    return {name: value for name, value in options.items() if name in _backend().options}
 
 
 def _launch(case, device):
-    arguments = case["args"]()
+    arguments = case.args()
     try:
         with device:
-            case["KERNEL"][case["GRID"]](**arguments, **_options(case))
-        case["check"](arguments)
+            support.launch(device, case.KERNEL, case.GRID, arguments, **_options(case))
+        case.check(arguments)
     except sim.LaunchError as error:
-        return Verdict(error.launch.outcome, f"{device}: {error}"[:1500])
+        return Verdict(error.launch.outcome, f"{error}\n{device}"[:1500])
     except AssertionError as error:
-        return Verdict("wrong", f"{device}: {traceback.extract_tb(error.__traceback__)[-1].line}")
+        return Verdict("wrong", f"{traceback.extract_tb(error.__traceback__)[-1].line[:300]}\n{device}")
     return Verdict("ok", instructions=device.counters.instructions)
 
 
@@ -84,10 +126,3 @@ def _complaint(compiled, profile):
     if record["repairs"] and record["audit"] == "unaudited":
         return "not audited"
     return " ".join(record["warnings"])
-
-
-def compare(path, first_seed=0):
-    """The verdicts repaired and stock. Stock gets fewer steps, since many of its hangs end only there."""
-    repaired = judge(path, first_seed=first_seed)
-    limit = min(STEP_LIMIT, 100_000 + 10 * repaired.instructions)
-    return repaired, judge(path, repaired=False, first_seed=first_seed, step_limit=limit)

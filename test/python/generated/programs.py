@@ -5,12 +5,24 @@ import hashlib
 
 from hypothesis import strategies as st
 
+from . import idioms, scalars, tensors
 from .cells import INT32
-from .idioms import ALONE, TOGETHER, grid_barrier, mutex
 from .waits import atomic
-from .writer import Place, Writer
+from .writer import WIDE, Place, Writer
 
 MAX_DEPTH = 3
+#: These idioms may stand anywhere.
+ALONE = (
+    *(idioms.private_update, idioms.shared_update, idioms.mutex, idioms.ticket_lock, idioms.work_queue),
+    *(idioms.cas_retry, idioms.last_one_done, idioms.countdown, tensors.tensor_update, tensors.hinted_copy),
+    *(scalars.try_claim, scalars.newest_version, scalars.same_cell, scalars.look_before_max),
+    *(scalars.peek, scalars.seqlock),
+)
+#: These wait for others of the group, so no lock may be held.
+TOGETHER = (
+    *(idioms.grid_barrier, idioms.relay, idioms.flags, idioms.two_counters, idioms.look_back, idioms.gather),
+    *(scalars.flag_for_each_thread, tensors.pipelined_read),
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,8 +43,8 @@ class Program:
 @st.composite
 def programs(draw):
     num_warps = draw(st.sampled_from([1, 2, 4, 8, 16, 1]))
-    w = Writer(draw, draw(st.integers(2, 4)), draw(st.sampled_from([64, 128, 32])) * num_warps)
-    w.features.add(f"warps: {num_warps}")
+    w = Writer(draw, draw(st.integers(2, 4)), draw(st.sampled_from([64, 128, 32, 64])) * num_warps)
+    w.features |= {f"warps: {num_warps}", *[WIDE] * (w.block > 64 * num_warps)}
     arch, profile = w.feature("arch", "gfx90a", "gfx942"), w.feature("profile", "hcu", "hcu", "portable")
     buffer_ops = w.feature("buffer ops", True, True, True, False)
     _Body(w).sequence(Place(range(len(w.totals))), leave=lambda: (w.store_total(), w.write("return")))
@@ -45,7 +57,7 @@ class _Body:
     def __init__(self, w):
         self.w = w
         #: Idioms still to be written. Compiling is what a campaign costs, so kernels stay small.
-        self.budget = w.pick(1, 1, 2, 2, 3)
+        self.budget = w.pick(1, 1, 1, 2, 2, 3)
 
     def sequence(self, at, leave=None):
         """At least one step. `leave` writes a return, where Triton allows one."""
@@ -63,8 +75,10 @@ class _Body:
             self.w.feature("inside", self.branch, self.loop, *[self.call] * (not at.pipelined))(at)
             return
         self.budget -= 1
-        idioms = ALONE if at.exclusive else (*TOGETHER, *ALONE, grid_barrier, mutex)
-        self.w.feature("idiom", *idioms)(self.w, at, self.nest)
+        often = (idioms.grid_barrier, idioms.mutex, idioms.mutex, tensors.tensor_update)
+        self.w.feature("idiom", *(ALONE if at.exclusive else (*TOGETHER, *ALONE, *often)))(
+            self.w, at, self.nest
+        )
 
     def nest(self, at):
         if self.budget > 0 and self.w.pick(False, True):
@@ -113,5 +127,5 @@ class _Body:
             w.write(f"{index} = {following}")
 
     def call(self, at):
-        with self.w.function(at, noinline=self.w.feature("noinline", True, False)):
+        with self.w.function(noinline=self.w.feature("noinline", True, False)):
             self.sequence(at.inner(), leave=lambda: self.w.write("return acc"))

@@ -2,26 +2,72 @@
 
 import collections
 import json
+import textwrap
 from pathlib import Path
 
 import pytest
 import support
 
+from .buffers import HOMES
 from .campaign import explore
 from .judge import judge
+from .programs import ALONE, TOGETHER
+from .worker import Worker
 
 CAUGHT = sorted((Path(__file__).parent / "caught").glob("*.py"))
+CASE = '''\
+"""Written for gfx90a, the hcu profile and buffer ops on."""
+import numpy as np
+import triton
+import triton.language as tl
+
+@triton.jit
+def kernel(x):
+{body}
+
+KERNEL, GRID, NUM_WARPS = kernel, (2,), 1
+
+def args():
+    return dict(x=np.zeros(8192, np.int32))
+
+def check(a):
+    assert a["x"].any()
+'''
 
 
 def test_generated_kernels_are_right_where_stock_often_fails(tmp_path):
     """Through the campaign's own command, in two steps, so that resuming is tested too."""
     for kernels in (5, 120):
-        child = support.python("-m", "generated", tmp_path, "--kernels", kernels)
+        child = support.python("-m", "generated", tmp_path, "--kernels", kernels, "--stock")
         assert child.returncode == 0, child.stdout + child.stderr
     records = [json.loads(line) for line in (tmp_path / "journal.jsonl").read_text().split("\n")[1:]]
-    assert len({record["name"] for record in records}) == len(records) == 120
-    stock = collections.Counter(record["stock"] for record in records)
-    assert stock["deadlock"] >= 10 and stock["ok"] >= 10
+    assert len({record["name"] for record in records}) == len(records)
+    assert sum(record["repaired"] == "ok" for record in records) == 120
+    if support.on_reference_triton():
+        stock = collections.Counter(record["stock"] for record in records)
+        assert stock["deadlock"] >= 10 and stock["ok"] >= 10 and not stock["not run"]
+        assert len(records) <= 123, "nearly every kernel must be judged"
+
+
+def test_every_idiom_and_every_kind_of_memory_is_drawn():
+    features = set()
+    explore(0, 1000, lambda program: features.update(program.features))
+    assert {f"idiom: {idiom.__name__}" for idiom in (*ALONE, *TOGETHER)} <= features
+    assert {f"memory: {home}" for home in HOMES} <= features
+
+
+def case(tmp_path, body):
+    path = tmp_path / "generated_000000000000.py"
+    path.write_text(CASE.format(body=textwrap.indent(textwrap.dedent(body), "    ")))
+    return path
+
+
+def compare(path):
+    worker = Worker()
+    try:
+        return worker.compare(path)
+    finally:
+        worker.stop()
 
 
 def test_a_wrong_value_is_noticed(tmp_path):
@@ -30,6 +76,44 @@ def test_a_wrong_value_is_noticed(tmp_path):
     path = tmp_path / "case.py"
     path.write_text(sources[0].replace("acc = pid", "acc = pid + (pid == 1)"))
     assert judge(path).outcome == "wrong"
+
+
+def test_a_race_is_noticed_though_the_values_pass(tmp_path):
+    assert judge(case(tmp_path, "tl.store(x, tl.load(x) + 1)")).outcome == "race"
+
+
+@pytest.mark.one_triton
+def test_narrower_accesses_are_noticed(tmp_path):
+    """The kernel itself drops its hint when the plugin is on."""
+    body = """
+        start = tl.load(x + 4096) + tl.program_id(0) * 1024
+        if IS_STOCK:
+            start = tl.multiple_of(start, 1024)
+        tl.store(x + start + tl.arange(0, 1024), 1)
+    """
+    path = case(tmp_path, body)
+    hint = 'IS_STOCK = tl.constexpr(os.environ["TRITON_HCU_FIX"] == "0")'
+    source = path.read_text().replace("import numpy", "import os\nimport numpy")
+    path.write_text(source.replace("def args():\n", f"def args():\n    global IS_STOCK\n    {hint}\n"))
+    verdict = compare(path)
+    assert (verdict["repaired"], verdict["stock"]) == ("narrower", "ok")
+    assert verdict["detail"] == "4 wide stores became 16 narrow ones"
+
+
+@pytest.mark.one_triton
+def test_what_the_host_cannot_compile_is_told_apart(tmp_path):
+    assert compare(case(tmp_path, "tl.arange(0, 3)"))["repaired"] == "refused"
+    body = """
+        if tl.program_id(0) < 2:
+            if tl.program_id(0) == 0:
+                return
+            row = x + tl.arange(0, 2)
+        else:
+            row = x + 2 + tl.arange(0, 2)
+        tl.store(row, 7)
+    """
+    verdict = compare(case(tmp_path, body))
+    assert verdict["repaired"] == verdict["stock"] == "host-crash"
 
 
 @pytest.mark.parametrize("path", CAUGHT, ids=lambda path: path.stem)

@@ -27,6 +27,18 @@ def load(w, pointer, mask=None, other=None):
     return f"tl.load({pointer}, {f'mask={mask}, other={other}, ' if mask else ''}{how})"
 
 
+def assembly(text, constraint, dtype, is_pure=False):
+    """Kernel text for a scalar that inline assembly gives."""
+    options = f"dtype=tl.{dtype}, is_pure={is_pure}, pack=1"
+    return f'tl.inline_asm_elementwise("{text}", "{constraint}", [], {options})'
+
+
+def device_assert(w):
+    """One that holds. On a tensor, it hides a barrier."""
+    w.is_debug = True
+    w.write(f'tl.device_assert({w.feature("asserted", "lane", "pid")} + two > 0, "positive")')
+
+
 def atomic_read(w, kind, pointer, sems=ANY, mask=None, exclude=()):
     op = w.pick(*(op for op in kind.atomics if op not in ("xchg", *exclude)))
     if op == "cas":
@@ -63,9 +75,8 @@ class Meanwhile:
 
     def __init__(self, w, at):
         self.w, self.at = w, at
-        self.kind = w.feature(
-            "meanwhile", "nothing", "nothing", "nothing", "count", "barrier", "sum", "scan", "atomic"
-        )
+        kinds = ("count", "barrier", "sum", "scan", "atomic", "sleep", "assert")
+        self.kind = w.feature("meanwhile", *["nothing"] * 6, *kinds)
         if self.kind == "nothing":
             return
         self.trips, self.work = w.name("trips"), w.name("work")
@@ -88,40 +99,48 @@ class Meanwhile:
             w.write(f"{self.work} = {beat} + 1")
         elif self.kind == "barrier":
             w.write("tl.debug_barrier()")
+        elif self.kind == "sleep":
+            w.write(assembly(r"s_sleep 1\ns_mov_b32 $0, 0", "=s", "int32"))
+        elif self.kind == "assert":
+            device_assert(w)
         if self.kind != "nothing":
             w.write(f"{self.trips} += 1")
 
-    def finish(self, waves_agree):
+    def finish(self):
         w, at = self.w, self.at
         if self.kind in ("sum", "scan", "atomic"):
             w.add(at, f"{self.work} - {self.trips}", [0] * at.size)
         elif self.kind != "nothing":
-            agree = waves_agree or self.kind == "barrier"
-            counts = w.tiles("counts", at.visits * at.size, "{} == {}[:, :1]" if agree else "{} >= 0", -1)
+            counts = w.tiles("counts", at.visits * at.size, "{} == {}[:, :1]", -1)
             w.write(f"tl.store({counts} + {at.row()} * {w.block} + lane, {self.trips})")
 
 
-def spin(w, at, read, pending, unready, can_give_up=True):
+def spin(w, at, read, pending, unready):
     """Repeats the Poll `read` while `pending`, text about `{}`, holds of its value, as it does of `unready`.
 
     Returns the variable that holds the last value, or None if the loop keeps none.
     """
-    shapes = ["read first", "in condition", "seeded", "flag"] + ["nested", "bounded first"] * can_give_up
+    shapes = ["read first", "in condition", "seeded", "flag", "nested", "bounded first", "deadline"]
     shape = w.feature("loop", *shapes)
     seen, meanwhile = w.name("seen"), Meanwhile(w, at)
     waiting = pending.format(seen)
     if shape == "in condition":
         with w.suite(f"while {pending.format(read.text)}"):
             meanwhile.trip()
-        meanwhile.finish(not read.is_load)
+        meanwhile.finish()
         return None
     w.write(f"{seen} = {unready if shape in ('seeded', 'flag') else read.text}")
     if shape == "bounded first":
         _bounded(w, seen, read, waiting)
-    done = w.name("done")
-    if shape == "flag":
+    done, start = w.name("done"), w.name("start")
+    if shape in ("flag", "deadline"):
         w.write(f"{done} = False")
-    with w.suite(f"while not {done}" if shape == "flag" else f"while {waiting}"):
+    if shape == "deadline":
+        own_clock = assembly(r"s_memrealtime $0\ns_waitcnt lgkmcnt(0)", "=s", "int64")
+        clock = w.pick(own_clock, own_clock, "tl.extra.hip.memrealtime()")
+        w.write(f"{start} = {clock}")
+    goes_on = {"flag": f"not {done}", "deadline": f"({waiting}) & (not {done})"}.get(shape, waiting)
+    with w.suite(f"while {goes_on}"):
         meanwhile.trip()
         if shape == "nested":
             _bounded(w, seen, read, waiting)
@@ -129,7 +148,9 @@ def spin(w, at, read, pending, unready, can_give_up=True):
             w.write(f"{seen} = {read.text}")
         if shape == "flag":
             w.write(f"{done} = not ({waiting})")
-    meanwhile.finish(not read.is_load)
+        elif shape == "deadline":  # It is never met.
+            w.write(f"{done} = {clock} - {start} > {2**50}")
+    meanwhile.finish()
     return seen
 
 
@@ -142,6 +163,14 @@ def _bounded(w, seen, read, waiting):
 
 def wait(w, at, kind, pointer, pending, unready, acquire, loads_only=False):
     """Waits on a cell. With `acquire`, what its writers stored before they released it can then be read."""
+    if not at.pipelined and w.feature("called wait", False, False, False, True):
+        with w.function(noinline=True):
+            _wait(w, at, kind, pointer, pending, unready, acquire, loads_only)
+        return None
+    return _wait(w, at, kind, pointer, pending, unready, acquire, loads_only)
+
+
+def _wait(w, at, kind, pointer, pending, unready, acquire, loads_only):
     fenced = acquire and w.pick(False, True)
     read = poll(w, kind, pointer, ACQUIRES if acquire and not fenced else ANY, loads_only)
     seen = spin(w, at, read, pending, kind.value(unready))

@@ -2,13 +2,18 @@
 
 import contextlib
 import dataclasses
-import itertools
 import re
 import textwrap
 
 from hypothesis import strategies as st
 
+from .buffers import HOMES, Buffers, literal
 from .cells import TYPES
+
+#: In the docstring of a case that the race detector must not judge.
+RACY = "A plain load races on purpose."
+#: The feature of a kernel in which a thread may access several elements at once.
+WIDE = "accesses: wide"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,6 +45,11 @@ class Place:
         rank = rank or self.rank
         return rank if self.visit == "0" else f"({self.visit} * {width or self.size} + {rank})"
 
+    @property
+    def turns(self):
+        """Each pair of a visit and a rank, in the order of `row`."""
+        return [(visit, rank) for visit in range(self.visits) for rank in range(self.size)]
+
     def inner(self, **changes):
         return dataclasses.replace(self, depth=self.depth + 1, **changes)
 
@@ -51,10 +61,13 @@ class Writer:
         self.draw, self.block = draw, block
         self.totals = list(range(programs))
         self.features = set()
-        self._arguments = {"out": f"np.zeros({programs} * BLOCK, np.int32)", "two": "2"}
+        #: Whether a plain load races on purpose, and whether asserts are compiled.
+        self.is_racy = self.is_debug = False
+        self.buffers = Buffers(programs, block)
+        self._homes = self.pick(*[HOMES[:1]] * 2, HOMES[1:2], HOMES[1:2], HOMES[2:3], HOMES)
         self._checks, self._functions, self._lines = [], [], []
         self._indent = 1
-        self._numbers = itertools.count()
+        self._names = []
 
     def pick(self, *choices):
         """One of the choices. A failure shrinks toward the first."""
@@ -71,7 +84,8 @@ class Writer:
         return self.feature("type", *(kind for kind in TYPES if set(needs) & set(kind.atomics)))
 
     def name(self, stem):
-        return f"{stem}{next(self._numbers)}"
+        self._names.append(f"{stem}{len(self._names)}")
+        return self._names[-1]
 
     def write(self, *lines):
         self._lines += ["    " * self._indent + line for line in lines]
@@ -87,16 +101,16 @@ class Writer:
         self._indent -= 1
 
     @contextlib.contextmanager
-    def function(self, at, noinline):
+    def function(self, noinline):
         """What is written inside becomes a function of its own, called from here."""
-        outer = self._lines, self._indent
+        outer, older = (self._lines, self._indent), list(self._names)
         self._lines, self._indent = [], 1
         yield
         self.write("return acc")
         body = "\n".join(self._lines)
         self._lines, self._indent = outer
         used = set(re.findall(r"\w+", body))
-        names = [name for name in (*self._arguments, *re.findall(r"[a-z]\w*", at.visit)) if name in used]
+        names = [name for name in dict.fromkeys(["out", "two", *self.buffers.views, *older]) if name in used]
         name, parameters = self.name("part"), ", ".join(["acc", *names])
         decorator = "@triton.jit(noinline=True)" if noinline else "@triton.jit"
         self._functions.append(f"{decorator}\ndef {name}({parameters}):\n{self._prologue}\n{body}\n\n\n")
@@ -111,20 +125,28 @@ class Writer:
     def store_total(self):
         self.write(f"tl.store(out + pid * {self.block} + lane, acc)")
 
-    def cells(self, stem, kind, first, last):
+    def check(self, condition, *names):
+        """`condition` must hold at the end of every element. `{0}`, `{1}` stand for the named buffers."""
+        self._checks.append(f"np.all({condition.format(*(self.buffers.views[name] for name in names))})")
+
+    def cells(self, stem, kind, first, last=None):
         """A buffer that starts with the counts `first` and must end with `last`."""
-        name = self.name(stem)
         # A 16-bit atomic works on the whole word around it, which must exist and stay as it is.
-        self._arguments[name] = f"np.array({kind.stored([*first, 7])}, np.{kind.storage})"
-        self._checks.append(f'a["{name}"].tolist() == {kind.stored([*last, 7])}')
+        name = self._buffer(stem, kind.storage, kind.stored([*first, 7]))
+        if last is not None:
+            self._checks.append(f"{self.buffers.views[name]}.tolist() == {literal(kind.stored([*last, 7]))}")
         return name
 
     def tiles(self, stem, rows, check=None, fill=0):
         """An int32 buffer of `rows` tiles. `check` is text about `{}`, the tiles at the end, and `LANE`."""
-        name = self.name(stem)
-        self._arguments[name] = f"np.full({rows} * BLOCK, {fill}, np.int32)"
+        name = self._buffer(stem, "int32", [fill] * (rows * self.block))
         if check:
-            self._checks.append(f"({check}).all()".replace("{}", f'a["{name}"].reshape(-1, BLOCK)'))
+            self.check(check.replace("{}", "{0}.reshape(-1, BLOCK)"), name)
+        return name
+
+    def _buffer(self, stem, dtype, values):
+        name = self.name(stem)
+        self.buffers.add(name, dtype, values, self.feature("memory", *self._homes))
         return name
 
     @property
@@ -133,15 +155,18 @@ class Writer:
 
     def case(self, summary, num_warps):
         totals = f'(a["out"].reshape(-1, BLOCK).T == {self.totals}).all()'
+        arguments = self.buffers.arguments()
+        pointers = [f"    {line}" for line in self.buffers.pointers]
         return _CASE.format(
-            summary=summary,
+            summary=f"{summary} {RACY}" if self.is_racy else summary,
             functions="".join(self._functions),
-            parameters=", ".join(self._arguments),
-            body="\n".join([self._prologue, "    acc = pid", *self._lines]),
+            options="(debug=True)" * self.is_debug,
+            parameters=", ".join(arguments),
+            body="\n".join([self._prologue, *pointers, "    acc = pid", *self._lines]),
             programs=len(self.totals),
             num_warps=num_warps,
             block=self.block,
-            arguments="\n".join(f'        "{name}": {value},' for name, value in self._arguments.items()),
+            arguments="\n".join(f'        "{name}": {value},' for name, value in arguments.items()),
             checks=textwrap.indent("\n".join(f"assert {check}" for check in [totals, *self._checks]), "    "),
         )
 
@@ -154,7 +179,7 @@ import triton
 import triton.language as tl
 
 
-{functions}@triton.jit
+{functions}@triton.jit{options}
 def kernel({parameters}):
 {body}
 
