@@ -12,7 +12,7 @@ import support
 from repro_cases import POINTER_TABLE, outcomes, repro, write
 from triton_hcu_fix import sim
 from triton_hcu_fix._commands.repro import on_sim
-from triton_hcu_fix._commands.repro.results import OUTCOMES, Attempt, Run
+from triton_hcu_fix._commands.repro.results import OUTCOMES, Run, Trial
 from triton_hcu_fix._support import kernel_file
 from triton_hcu_fix._support.errors import InputError
 
@@ -91,10 +91,10 @@ def test_with_the_profile_off_nothing_is_repaired(capfd, monkeypatch):
 
 
 def test_the_worst_outcome_of_any_schedule_stands():
-    order = ["compile-error", "unsupported", "fault", "deadlock", "wrong", "timeout", "ok"]
+    order = ["compile-error", "unsupported", "fault", "race", "deadlock", "wrong", "timeout", "ok"]
     assert sorted(OUTCOMES) == sorted(order)
     for index, outcome in enumerate(order):
-        assert Run([Attempt(each) for each in reversed(order[index:])]).outcome == outcome
+        assert Run([Trial(each) for each in reversed(order[index:])]).outcome == outcome
 
 
 @pytest.mark.parametrize(
@@ -127,7 +127,7 @@ def test_a_broken_case_is_refused_with_its_cause(change, cause, tmp_path):
     path = write(tmp_path, "case", change)
     with pytest.raises(InputError, match=cause):
         on_sim.validate(path)
-        on_sim.run(path, False, "gfx90a", 1, False, 10_000)
+        on_sim.run(path, False, on_sim.Simulation(), 10_000)
 
 
 @pytest.mark.parametrize(
@@ -138,6 +138,7 @@ def test_a_broken_case_is_refused_with_its_cause(change, cause, tmp_path):
         (["--schedules", "0"], "--schedules: must be a number from 1"),
         (["--arch", "sm90"], "invalid choice: 'sm90'"),
         (["--on", "device", "--noise"], "--noise is for the executor"),
+        (["--on", "device", "--races"], "--races is for the executor"),
     ],
 )
 def test_bad_usage_gets_one_line(arguments, cause, tmp_path, monkeypatch, capfd):
@@ -172,7 +173,7 @@ def test_a_kernel_may_take_num_warps_as_a_parameter(tmp_path):
             tl.store(out + offset + tl.program_id(0), 5 + num_warps)
         NUM_WARPS = 2
     """
-    assert on_sim.run(write(tmp_path, "case", change), False, "gfx90a", 1, False, 10_000).outcome == "ok"
+    assert on_sim.run(write(tmp_path, "case", change), False, on_sim.Simulation(), 10_000).outcome == "ok"
     change += "    def args(): return {'out': np.zeros(4, np.int32), 'offset': 2, 'num_warps': 4}"
     with pytest.raises(InputError, match="num_warps contradicts NUM_WARPS"):
         on_sim.validate(write(tmp_path, "other", change))
@@ -180,9 +181,60 @@ def test_a_kernel_may_take_num_warps_as_a_parameter(tmp_path):
 
 def test_a_list_of_arrays_is_a_table_of_pointers(tmp_path):
     path = write(tmp_path, "table", POINTER_TABLE)
-    assert on_sim.run(path, False, "gfx90a", 2, False, 10_000).outcome == "ok"
+    assert on_sim.run(path, False, on_sim.Simulation(), 10_000).outcome == "ok"
     case = kernel_file.load(path)
     arguments = case.args()
     with sim.device() as device:
         support.launch(device, case.KERNEL, case.GRID, arguments)
     case.check(arguments)
+
+
+def test_races_finds_what_the_values_do_not_show(tmp_path, capfd):
+    change = """
+        @triton.jit
+        def KERNEL(out, offset):
+            tl.store(out + offset, tl.load(out + offset) + 1)
+        def check(a): assert a["out"][2] in (1, 2)
+    """
+    paths = write(tmp_path, "unlocked", change), write(tmp_path, "apart")
+    status, out, _ = repro(capfd, "--json", "--on", "sim", "--schedules", "1", *paths)
+    assert (status, outcomes(out)) == (0, {"unlocked": ("ok", "ok"), "apart": ("ok", "ok")})
+    status, out, err = repro(capfd, "--json", "--races", "--schedules", "1", *paths)
+    assert (status, outcomes(out)) == (1, {"unlocked": ("race", "race"), "apart": ("ok", "ok")})
+    assert "unlocked.py:20" in json.loads(out)[0]["cause"] and "checked for races" in err
+
+
+def test_json_gives_the_cause_and_the_seed_that_replays_a_failure(tmp_path, capfd):
+    change = """
+        launches = []
+        def check(a):
+            launches.append(a)
+            assert len(launches) != 3, "the third"
+    """
+    path = write(tmp_path, "third", change)
+    poll = support.CASES["poll_add_u32_late_arrival"]
+    third, polled = json.loads(repro(capfd, "--json", "--on", "sim", "--schedules", "4", path, poll)[1])
+    assert (third["fixed"], third["seed"]) == ("wrong", 2) and "AssertionError: the third" in third["cause"]
+    assert (third["stock"], third["stock_seed"], third["stock_cause"]) == ("ok", None, None)
+    assert (polled["fixed"], polled["seed"], polled["cause"]) == ("ok", None, None)
+    assert (polled["stock"], polled["stock_seed"]) == ("deadlock", 0) and "spin at" in polled["stock_cause"]
+
+
+def test_a_compiler_that_crashes_is_quoted_each_time(tmp_path, capfd):
+    """Stock 3.6.0 fails an assertion on a tensor of pointers that branches choose, past an early return."""
+    change = """
+        @triton.jit
+        def KERNEL(out, offset):
+            if offset < 2:
+                if offset == 0:
+                    return
+                row = out + tl.arange(0, 2)
+            else:
+                row = out + 2 + tl.arange(0, 2)
+            tl.store(row, 7)
+    """
+    paths = write(tmp_path, "first", change), write(tmp_path, "second", change)
+    for row in json.loads(repro(capfd, "--json", "--on", "sim", "--schedules", "1", *paths)[1]):
+        assert row["stock"] == "compile-error" and row["stock_seed"] is None
+        assert "Assertion `" in row["stock_cause"] and "\\x00" not in row["stock_cause"]
+        assert "in the host's pass TritonAMDGPUCanonicalizePointers" in row["stock_cause"]

@@ -41,7 +41,10 @@ STOCK = {
 
 def run(path, stock, arch="gfx90a", schedules=8, noise=False):
     return on_sim.run(
-        str(path), stock, arch, schedules, noise, step_limit=2_000_000 if stock else 100_000_000
+        str(path),
+        stock,
+        on_sim.Simulation(arch, schedules, noise),
+        step_limit=2_000_000 if stock else 100_000_000,
     )
 
 

@@ -35,11 +35,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help=f"schedules to try (default {session.SCHEDULES}), or launches on a device ({session.LAUNCHES})",
     )
     add("--noise", action="store_true", help="simulate LDS and registers that start as noise, not as zeros")
-    add(
-        "--json",
-        action="store_true",
-        help="print each case's outcomes, causes and seeds as JSON",
-    )
+    add("--races", action="store_true", help="report a data race, even where the values come out right")
+    add("--json", action="store_true", help="print each case's outcomes, causes and seeds as JSON")
 
 
 def _count(text: str) -> int:
@@ -49,10 +46,11 @@ def _count(text: str) -> int:
 
 
 def main(args: argparse.Namespace) -> int:
-    if args.on == "device" and (args.arch or args.noise):
-        raise InputError(f"{'--arch' if args.arch else '--noise'} is for the executor, not for --on device")
+    for option in ("arch", "noise", "races"):
+        if args.on == "device" and getattr(args, option):
+            raise InputError(f"--{option} is for the executor, not for --on device")
     settings = _settings.validated()
-    options = session.Options(args.on, args.stock, args.arch, args.schedules, args.noise)
+    options = session.Options(args.on, args.stock, args.arch, args.schedules, args.noise, args.races)
     machine, results = session.run(args.cases, options)
     if args.json:
         print(" ".join(machine.description), file=sys.stderr)

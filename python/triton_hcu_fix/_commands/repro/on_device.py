@@ -12,10 +12,10 @@ from ..._support.terminal import printable
 from ...sim.internal import import_triton
 from . import memory, runner
 from .case import Case
-from .results import Attempt, Machine, Run
+from .results import Machine, Run, Trial
 
 
-def survey(launches: int, watchdog: float, required: bool, stock: bool) -> Machine | None:
+def survey(launches: int, time_limit: float, required: bool, stock: bool) -> Machine | None:
     """The accelerator. Unless it is `required`, None if there is none or the plugin leaves it alone."""
     triton = import_triton()
     try:
@@ -44,7 +44,7 @@ def survey(launches: int, watchdog: float, required: bool, stock: bool) -> Machi
     sentences = (
         f"This ran on a device: {printable(name)} (arch {target.arch}), through torch {torch.__version__}.",
         f"The compiler is Triton {release.text()}'s {host.name} backend, {profile}.",
-        f"Each build had {count} in a process of its own, under a watchdog of {watchdog:g} s.",
+        f"Each build had {count} in a process of its own, and {time_limit:g} s for each.",
     )
     return Machine("device", sentences)
 
@@ -53,22 +53,27 @@ def validate(path: str) -> None:
     runner.open_case(path)
 
 
-def run(path: str, stock: bool, launches: int, watchdog: float, may_hang: bool) -> Run:
-    """`may_hang` is the user's leave to launch a kernel that needs repairs and did not get them."""
+def run(path: str, stock: bool, launches: int, time_limit: float, may_hang: bool, polls: int) -> Run:
+    """`may_hang` is the user's leave to launch a kernel that needs repairs and did not get them.
+
+    With `polls`, the build has the watchdog, and counts as not compiled unless it is repaired as asked.
+    """
     case = runner.open_case(path)
-    with runner.building(stock):
+    with runner.building(stock, polls):
         child.enter("start", "opening the device")
         result, kernel = runner.compile_case(case, _DeviceMemory(case.arguments()).arguments)
+        if polls and kernel is not None and getattr(kernel.metadata, "hcu_fix", {}).get("fallback"):
+            return Run([Trial("compile-error")])
         if result.is_stock and not may_hang and _needs_repair(kernel.metadata.target):
             reason = (
                 "the repair was not applied, and stock can hang the card: `doctor` says why; --stock runs it"
             )
-            result.attempts.append(Attempt("compile-error", explanation=(reason,)))
-        if result.attempts:
+            result.trials.append(Trial("compile-error", explanation=(reason,)))
+        if result.trials:
             return result
         for number in range(1, launches + 1):
-            result.attempts.append(_attempt(case, f"launch {number} of {launches}", watchdog))
-            if result.attempts[-1].outcome not in ("ok", "wrong"):
+            result.trials.append(_trial(case, f"launch {number} of {launches}", time_limit))
+            if result.trials[-1].outcome not in ("ok", "wrong"):
                 break  # After an error the device's context is of no more use.
     return result
 
@@ -77,18 +82,18 @@ def _needs_repair(target: Any) -> bool:
     return adapters.for_target(target).adapter.default_profile(str(target.arch)) != "off"
 
 
-def _attempt(case: Case, label: str, watchdog: float) -> Attempt:
+def _trial(case: Case, label: str, time_limit: float) -> Trial:
     import torch
 
     arguments = case.arguments()
-    child.enter("launch", label, watchdog)
+    child.enter("launch", label, time_limit)
     try:
         placed = _DeviceMemory(arguments)
         case.launch(placed.arguments)
         torch.cuda.synchronize()
         placed.copy_back()
     except Exception as error:
-        return Attempt("fault", label, (printable(summary(error)),))
+        return Trial("fault", label, (printable(summary(error)),))
     return runner.judge(case, arguments, label)
 
 

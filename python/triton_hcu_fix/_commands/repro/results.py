@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 #: A run's outcome is the first of these that any of its launches gave.
-OUTCOMES = ("compile-error", "unsupported", "fault", "deadlock", "wrong", "timeout", "ok")
+OUTCOMES = ("compile-error", "unsupported", "fault", "race", "deadlock", "wrong", "timeout", "ok")
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Machine:
 
 
 @dataclass(frozen=True)
-class Attempt:
+class Trial:
     """One launch of a case, or the compile that failed before any."""
 
     outcome: str
@@ -36,14 +36,14 @@ class Attempt:
 class Run:
     """One build of a case, stock or repaired, and all of its launches."""
 
-    attempts: list[Attempt] = field(default_factory=list)
+    trials: list[Trial] = field(default_factory=list)
     #: The kernel compiled, but not through the plugin.
     is_stock: bool = False
     warnings: tuple[str, ...] = ()
 
     @property
-    def worst(self) -> Attempt:
-        return min(self.attempts, key=lambda attempt: OUTCOMES.index(attempt.outcome))
+    def worst(self) -> Trial:
+        return min(self.trials, key=lambda trial: OUTCOMES.index(trial.outcome))
 
     @property
     def outcome(self) -> str:
@@ -52,13 +52,13 @@ class Run:
     @property
     def longest(self) -> int:
         """The most wave-instructions that a launch took to finish on the executor."""
-        return max(attempt.instructions for attempt in self.attempts)
+        return max(trial.instructions for trial in self.trials)
 
     @property
     def hits(self) -> int:
         """How many launches had the run's outcome."""
         outcome = self.outcome
-        return sum(attempt.outcome == outcome for attempt in self.attempts)
+        return sum(trial.outcome == outcome for trial in self.trials)
 
 
 @dataclass

@@ -13,7 +13,7 @@ from ..._support.notify import RepairWarning, summary
 from ..._support.terminal import printable
 from ...sim.internal import import_triton
 from .case import Case, load
-from .results import Attempt, Run
+from .results import Run, Trial
 
 #: Seconds for a case's own Python: its import, or its check.
 _CASE_PATIENCE = 120.0
@@ -26,14 +26,17 @@ def open_case(path: str) -> Case:
 
 
 @contextlib.contextmanager
-def building(stock: bool) -> Iterator[None]:
+def building(stock: bool, polls: int = 0) -> Iterator[None]:
     """The repaired build is repaired even for a user who has switched the plugin off."""
-    before = os.environ.get(_settings.MODE, "1")
-    os.environ[_settings.MODE] = "0" if stock else "strict" if _settings.current().strict else "1"
+    variables = {_settings.MODE: "0" if stock else "strict" if _settings.current().strict else "1"}
+    if polls:
+        variables[_settings.WATCHDOG] = str(polls)
+    before = {name: os.environ.get(name, "") for name in variables}
+    os.environ.update(variables)
     try:
         yield
     finally:
-        os.environ[_settings.MODE] = before
+        os.environ.update(before)
 
 
 def compile_case(case: Case, arguments: dict[str, Any]) -> tuple[Run, Any]:
@@ -48,7 +51,7 @@ def compile_case(case: Case, arguments: dict[str, Any]) -> tuple[Run, Any]:
         except InputError:
             raise
         except Exception as error:
-            return Run([Attempt("compile-error", explanation=_explain_compile_error(error))]), None
+            return Run([Trial("compile-error", explanation=_explain_compile_error(error))]), None
     record = getattr(kernel.metadata, "hcu_fix", {})
     said = [
         str(each.message).removeprefix("triton-hcu-fix: ")
@@ -70,8 +73,8 @@ def _explain_compile_error(error: BaseException) -> tuple[str, ...]:
     return tuple(lines[caret - 1 :][:8])
 
 
-def judge(case: Case, arguments: dict[str, Any], label: str) -> Attempt:
+def judge(case: Case, arguments: dict[str, Any], label: str) -> Trial:
     """The verdict on a launch that finished."""
     child.enter("check", patience=_CASE_PATIENCE)
     complaint = case.complaint(arguments)
-    return Attempt("wrong" if complaint else "ok", label, complaint, case.describe(arguments))
+    return Trial("wrong" if complaint else "ok", label, complaint, case.describe(arguments))

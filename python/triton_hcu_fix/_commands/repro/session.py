@@ -1,18 +1,20 @@
 """Decides where the cases run, and runs each of them stock and repaired."""
 
 import os
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
+from ..._support import settings as _settings
 from ..._support.child import Child, Lost
 from ..._support.errors import InputError
 from ..._support.progress import StatusLine
 from ..._support.terminal import printable
 from ...sim.internal import DEFAULT_ARCH
 from . import on_device, on_sim, probes, reports
-from .results import Attempt, Machine, Result, Run
+from .results import Machine, Result, Run, Trial
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
@@ -20,10 +22,13 @@ _T = TypeVar("_T")
 #: Any 8 seeds in a row cover every kind of schedule.
 SCHEDULES = 8
 LAUNCHES = 50
-WATCHDOG = 20.0
+TIME_LIMIT = 20.0
+#: A few seconds at a microsecond a poll: within the time limit, and more than a probe's own bound.
+POLLS = 1 << 22
 _STEP_LIMIT = 400_000_000
 #: Stock counts as endless at this many times the repaired build's longest launch, but never below the floor.
 _STOCK_FACTOR, _STOCK_FLOOR = 50, 10_000_000
+_FAILED_PASS = re.compile(r"Pipeline failed while executing \[`(\w+)`")
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,10 @@ class Options:
     arch: str | None = None
     schedules: int | None = None
     noise: bool = False
-    watchdog: float = WATCHDOG
+    races: bool = False
+    #: On a device: the seconds after which a launch is killed, and the polls after which a wait gives up.
+    time_limit: float = TIME_LIMIT
+    polls: int = POLLS
 
 
 def run(paths: Sequence[str], options: Options) -> tuple[Machine, list[Result]]:
@@ -65,8 +73,8 @@ def built_in(package: object) -> list[str]:
 class _Session:
     def __init__(self, options: Options) -> None:
         self._options = options
-        self._arch = options.arch or DEFAULT_ARCH
-        self._schedules = options.schedules or SCHEDULES
+        arch, schedules = options.arch or DEFAULT_ARCH, options.schedules or SCHEDULES
+        self._simulation = on_sim.Simulation(arch, schedules, options.noise, options.races)
         self._launches = options.schedules or LAUNCHES
         self._status = StatusLine()
         self._doing = "starting"
@@ -78,21 +86,22 @@ class _Session:
 
     def survey(self) -> Machine:
         options = self._options
-        simulated = options.on == "sim" or (options.on is None and (options.arch or options.noise))
+        simulated = options.on == "sim" or (
+            options.on is None and (options.arch or options.noise or options.races)
+        )
         if not simulated:
-            settings = (self._launches, options.watchdog, options.on == "device", options.stock)
+            settings = (self._launches, options.time_limit, options.on == "device", options.stock)
             if machine := self._needed("looking for a device", on_device.survey, *settings):
                 return machine
-        return self._needed("starting Triton", on_sim.survey, self._arch, self._schedules, options.noise)
+        return self._needed("starting Triton", on_sim.survey, self._simulation)
 
     def on_sim(self, paths: Sequence[str]) -> list[Result]:
         for path in paths:
             self._needed(f"loading {path}", on_sim.validate, path)
-        settings = (self._arch, self._schedules, self._options.noise)
         results = []
         for path in paths:
-            fixed = self._run(on_sim.run, path, False, *settings, _STEP_LIMIT)
-            stock = self._run(on_sim.run, path, True, *settings, _stock_limit(fixed))
+            fixed = self._run(on_sim.run, path, False, self._simulation, _STEP_LIMIT)
+            stock = self._run(on_sim.run, path, True, self._simulation, _stock_limit(fixed))
             results.append(Result(Path(path).stem, fixed, stock))
         return results
 
@@ -100,12 +109,24 @@ class _Session:
         for path in paths:
             self._needed(f"loading {path}", on_device.validate, path)
 
-        def alone(path: str, stock: bool) -> Run:
+        def alone(path: str, stock: bool, polls: int = 0) -> Run:
             self._child.stop()
-            settings = (self._launches, self._options.watchdog, self._options.stock)
-            return self._run(on_device.run, path, stock, *settings)
+            launching = (self._launches, self._options.time_limit, self._options.stock, polls)
+            return self._run(on_device.run, path, stock, *launching)
 
-        results = [Result(Path(path).stem, alone(path, False)) for path in paths]
+        def repaired(path: str) -> Run:
+            """Under the watchdog, unless the user has set it or the host cannot compile it."""
+            if _settings.WATCHDOG in os.environ:
+                return alone(path, False)
+            run = alone(path, False, self._options.polls)
+            if run.outcome != "compile-error":
+                return run
+            run = alone(path, False)
+            if run.outcome != "compile-error":
+                run.warnings += ("it does not compile with the watchdog, so it ran without",)
+            return run
+
+        results = [Result(Path(path).stem, repaired(path)) for path in paths]
         # Last, because a hang may leave the card useless for what follows.
         if self._options.stock:
             for path, result in zip(paths, results, strict=True):
@@ -133,12 +154,18 @@ class _Session:
             # Not only a launch: after one hang, the next process may be unable to open the device.
             ended = "timeout" if lost.overran else "fault"
             reason = f"{lost}{self._last_words() if lost.phase == 'start' else ''}"
-            run = Run([Attempt("compile-error" if lost.phase == "compile" else ended, "", (reason,))])
+            run = Run([Trial("compile-error" if lost.phase == "compile" else ended, "", (reason,))])
         if run.outcome in ("compile-error", "fault"):
-            said = self._child.native_error()
-            explanation = (printable(_shortened(said)),) * bool(said) + run.worst.explanation
-            run.attempts[run.attempts.index(run.worst)] = replace(run.worst, explanation=explanation)
+            explanation = (*self._complaints(), *run.worst.explanation)
+            run.trials[run.trials.index(run.worst)] = replace(run.worst, explanation=explanation)
         return run
+
+    def _complaints(self) -> Iterator[str]:
+        """What a compiler or a runtime wrote to stderr, which its exception does not repeat."""
+        if said := self._child.native_error():
+            yield printable(_shortened(said))
+        if found := _FAILED_PASS.search("\n".join(self._child.diagnostics())):
+            yield f"in the host's pass {found[1]}"
 
     def _last_words(self) -> str:
         words = self._child.last_words()

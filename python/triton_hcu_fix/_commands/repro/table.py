@@ -49,7 +49,7 @@ def _table(results: Sequence[Result], stream: TextIO) -> Iterator[str]:
 def _cell(run: Run | None) -> tuple[str, str]:
     if run is None:
         return "not run", "dim"
-    share = f" ({run.hits} of {len(run.attempts)})" if run.hits < len(run.attempts) else ""
+    share = f" ({run.hits} of {len(run.trials)})" if run.hits < len(run.trials) else ""
     return run.outcome + share, _STYLES.get(run.outcome, "red")
 
 

@@ -9,4 +9,6 @@ NAMES = (
     "atomic_runs_once_in_one_wave",
     "volatile_sees_remote_write",
     "acquire_sees_released_data",
+    "acquire_refreshes_scalar_loads",
+    "release_covers_every_wave",
 )

@@ -42,8 +42,8 @@ def test_a_repaired_device_is_the_default_and_stock_stays_off_it(disguised, tmp_
     assert "This ran on a device: simulated gfx90a" in err and "with the hcu profile" in err
 
 
-def test_the_watchdog_ends_a_hung_launch(disguised):
-    _, (result,) = session.run([POLL], session.Options(on="device", stock=True, schedules=1, watchdog=3))
+def test_the_time_limit_ends_a_hung_launch(disguised):
+    _, (result,) = session.run([POLL], session.Options(on="device", stock=True, schedules=1, time_limit=3))
     assert (result.stock.outcome, result.fixed.outcome) == ("timeout", "ok")
     assert result.stock.worst.explanation == ("no end after 3 s, so the process was killed",)
 
