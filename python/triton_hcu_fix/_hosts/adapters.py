@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from .._support import settings as _settings
 from .._support.profiles import OFF
-from . import features, release
+from . import features, version
 from .table import ADAPTERS, LDS_BYTES, Adapter, for_chip
 from .target import Target
 
@@ -23,6 +23,8 @@ class Host(NamedTuple):
     adapter: Adapter
     #: All that is known without lowering anything. `probes` learns the rest.
     target: Target
+    #: Triton's `GPUTarget`.
+    gpu_target: Any
 
     @property
     def profile(self) -> str:
@@ -45,7 +47,8 @@ def for_target(gpu_target: Any) -> Host:
 def for_backend(backend: Any, settings: _settings.Settings, options: Any = None) -> Host:
     names = _names(type(backend))
     adapter = _adapter(names)
-    arch = str(getattr(options, "arch", None) or getattr(getattr(backend, "target", None), "arch", ""))
+    gpu_target = getattr(backend, "target", None)
+    arch = str(getattr(options, "arch", None) or getattr(gpu_target, "arch", ""))
     chosen = dict(settings.profiles)
     profile = next((chosen[name] for name in names if name in chosen), adapter.profile)
     amdgpu = arch.startswith("gfx")
@@ -63,12 +66,12 @@ def for_backend(backend: Any, settings: _settings.Settings, options: Any = None)
         reads_loop_stages=adapter.reads_loop_stages and getattr(options, "num_stages", None) != 0,
         watchdog=settings.watchdog,
     )
-    return Host(names[0], adapter, target)
+    return Host(names[0], adapter, target, gpu_target)
 
 
 def _adapter(names: list[str]) -> Adapter:
     for adapter in ADAPTERS.values():
-        if adapter.disguise and adapter.disguise[0] in names and release.is_built_for(adapter.disguise[1]):
+        if adapter.disguise and adapter.disguise[0] in names and version.is_built_for(adapter.disguise[1]):
             return adapter
     return next((ADAPTERS[name] for name in names if name in ADAPTERS), Adapter())
 

@@ -4,7 +4,7 @@ import functools
 import sys
 from typing import Any
 
-from . import release
+from . import version
 
 #: What the bridge cannot do without. Triton 3.0 has it all.
 _NEEDED = (
@@ -27,7 +27,7 @@ def refusal() -> str | None:
     """Why nothing can be repaired on this host, or None."""
     missing = next((path for path in _NEEDED if _binding(path) is None), None)
     return missing and (
-        f"Triton {release.text()} is unlike any that this plugin knows (it has no {missing}), "
+        f"Triton {version.text()} is unlike any that this plugin knows (it has no {missing}), "
         "so nothing is repaired"
     )
 

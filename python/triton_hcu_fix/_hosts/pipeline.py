@@ -16,7 +16,7 @@ class Pipeline:
     def __init__(self, stages: dict[str, Stage], add_stages: AddStages, options: Any) -> None:
         self.stages = dict(stages)
         self._add_stages = add_stages
-        self._options = options
+        self.options = options
         names = list(stages)
         count = names.index("ttgir") + 1 if "ttgir" in names else len(names)
         #: The stages up to `ttgir`, and those after it. The first of these is the lowering.
@@ -38,7 +38,7 @@ class Pipeline:
 
     def unpipelined(self) -> "Pipeline":
         """The same stages at `num_stages=1`. They close over their options, so they are listed anew."""
-        options = copy.copy(self._options)
+        options = copy.copy(self.options)
         object.__setattr__(options, "num_stages", 1)
         return Pipeline.of(self._add_stages, options)
 

@@ -12,7 +12,7 @@ from string import Template
 from typing import Any, NamedTuple
 
 from .._support.errors import RepairError
-from . import bridge, features, release
+from . import bridge, features, version
 from .adapters import Host
 from .pipeline import Pipeline, remember_sources
 from .spellings import LDS_TYPES, Spelling
@@ -50,11 +50,15 @@ class Findings(NamedTuple):
     failure: Exception | None = None
 
     def applied_to(self, host: Host, target: Target) -> Target:
-        # The release that orders atomics also runs a CAS once for each element.
+        # Upstream mended CAS and the buffer exchange before it ordered atomics, and masked pairs by the time
+        # that it had a barrier of its own. A vendor may have taken the one without the other.
+        own_barrier = self.spelling.barrier_op != Spelling().barrier_op and host.adapter.upstream
         orders = self.orders_atomics and host.adapter.upstream
         reach = self.tensor_results_reach_copies and target.tensor_results_reach_copies
         return target._replace(
             orders_atomics=orders,
+            pairs_ignore_mask=not own_barrier,
+            buffer_swap_fails=not orders,
             cas_runs_in_every_copy=target.cas_runs_in_every_copy and not orders,
             tensor_results_reach_copies=reach,
         )
@@ -71,9 +75,10 @@ def examine(host: Host, pipeline: Pipeline, module: Any, dialect: str) -> Findin
         return _found[key]
     lds_type, kernel = _parse_kernel(module, dialect)
     spelling = Spelling(bridge.barrier_op(module.context), dialect, lds_type, 0, features.has_unsplat())
+    metadata = {"hash": "", "target": host.gpu_target, **vars(pipeline.options)}
     restore_sources = remember_sources()
     try:
-        lowered = str(pipeline.stages[pipeline.late[0]](kernel, {"num_warps": 1, "hash": ""}))
+        lowered = str(pipeline.stages[pipeline.late[0]](kernel, metadata))
     except Exception as error:
         return Findings(spelling, failure=error)  # It may pass, so it is not remembered.
     finally:
@@ -106,7 +111,7 @@ def _parse_kernel(module: Any, dialect: str) -> tuple[str, Any]:
         with contextlib.suppress(RepairError), _muted():
             return lds_type, bridge.from_text(text, module.context)
     raise RepairError(
-        f"Triton {release.text()} is unlike any that this plugin knows: it spells TTGIR otherwise"
+        f"Triton {version.text()} is unlike any that this plugin knows: it spells TTGIR otherwise"
     )
 
 

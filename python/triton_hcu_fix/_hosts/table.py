@@ -18,8 +18,6 @@ class Adapter(NamedTuple):
     upstream: bool = False
     #: Each stage takes the output of the one before. Iluvatar's last stage does not.
     chained_stages: bool = False
-    #: The lowering turns an acquire poll into a load.
-    promotes_acquire_polls: bool = False
     #: These are `Target`'s facts, where the host's source shows them.
     tensor_results_reach_copies: bool = True
     cas_runs_in_every_copy: bool = True
@@ -61,7 +59,6 @@ ADAPTERS = {
         offline_targets=(("ppu", 80, 32), ("cuda", 80, 32)),
         disguise=("nvidia", "ppu"),
         chained_stages=True,
-        promotes_acquire_polls=True,
         cas_runs_in_every_copy=False,
     ),
     "amd": Adapter(

@@ -25,6 +25,10 @@ class Target(NamedTuple):
     separates_atomics: bool = True
     #: The lowering of a volatile load aborts if one thread holds the same pointer twice.
     volatile_needs_whole_layout: bool = False
+    #: A masked atomic on a pair of 16-bit floats obeys only the first one's mask.
+    pairs_ignore_mask: bool = True
+    #: The host turns an exchange into a buffer atomic that it then cannot compile.
+    buffer_swap_fails: bool = True
     #: Loads can have the cache modifier `.cv`.
     has_cv_modifier: bool = True
     #: The pipeliner obeys a loop's own stage count. If not, it reads only the kernel's `num_stages`.

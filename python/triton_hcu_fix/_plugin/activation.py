@@ -12,7 +12,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from .._hosts import release
+from .._hosts import version
 from .._support import notify
 from .._support import settings as _settings
 
@@ -27,9 +27,9 @@ def activate() -> None:
     with _lock:
         if hasattr(base, "add_stages") and hasattr(base, "hash"):
             _wrap_descendants(base)
-            problem = release.novelty()
+            problem = version.novelty()
         else:
-            problem = f"Triton {release.text()} has no backends of a known shape, so nothing is repaired"
+            problem = f"Triton {version.text()} has no backends of a known shape, so nothing is repaired"
             _refuse_under_strict(problem)
     if problem and _settings.current().enabled:
         notify.warn_during_import(problem)

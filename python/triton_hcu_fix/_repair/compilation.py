@@ -7,7 +7,7 @@ import contextlib
 import functools
 from typing import Any
 
-from .._hosts import adapters, bridge, features, release
+from .._hosts import adapters, bridge, features, version
 from .._hosts.adapters import Host
 from .._hosts.pipeline import AddStages, Metadata, Pipeline, Stage, remember_sources
 from .._support import extensions, notify
@@ -31,7 +31,7 @@ def attach(
     if refusal := features.refusal() or extensions.passes_failure() or (not pipeline.late and no_lowering):
         notify.complain(refusal, settings.strict)
         return
-    if novelty := release.novelty():
+    if novelty := version.novelty():
         notify.complain(novelty, settings.strict)
     stages.update(_Compilation(host, pipeline, settings).stages())
 

@@ -14,6 +14,10 @@ def analysis_failure() -> str | None:
     return _failure("_analysis", "the native analyses do not load, so repairs go unchecked")
 
 
+def executor_failure() -> str | None:
+    return _failure("_executor", "the executor does not load")
+
+
 @functools.cache
 def _failure(name: str, consequence: str) -> str | None:
     try:

@@ -4,7 +4,7 @@ import functools
 import os
 from typing import Any
 
-from .._hosts import adapters, features, offline, release
+from .._hosts import adapters, features, offline, version
 from ._errors import UsageError
 
 DEFAULT_ARCH = "gfx90a"
@@ -60,7 +60,7 @@ def describe(gpu_target: Any) -> str:
     """Whose assembly runs, as a sentence."""
     if _is_hygons(gpu_target):
         return f"The code is this HCU backend's own, for {gpu_target.arch}, run on a model of AMD's gfx90a."
-    return f"Triton {release.text()}'s AMD backend, for {gpu_target.arch}, is a stand-in for Hygon HCU's."
+    return f"Triton {version.text()}'s AMD backend, for {gpu_target.arch}, is a stand-in for Hygon HCU's."
 
 
 def _is_hygons(gpu_target: Any) -> bool:

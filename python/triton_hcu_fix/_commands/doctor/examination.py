@@ -14,7 +14,7 @@ from unittest import mock
 
 import triton
 
-from ..._hosts import adapters, features, release
+from ..._hosts import adapters, features, version
 from ..._support import extensions, notify
 from ..._support import settings as _settings
 from ..repro import reports
@@ -25,11 +25,11 @@ _COMPILE_ERROR, _UNAUDITED = "compile-error", "unaudited"
 
 def main(output: str, activated_by_itself: bool) -> None:
     warnings.simplefilter("ignore")
-    findings = Findings(triton=release.text(), triton_path=os.path.dirname(triton.__file__))
+    findings = Findings(triton=version.text(), triton_path=os.path.dirname(triton.__file__))
     findings.distribution = _distribution(Path(triton.__file__))
     if not features.refusal():
         _examine(findings, activated_by_itself)
-    findings.advice += filter(None, [features.refusal(), release.novelty()])
+    findings.advice += filter(None, [features.refusal(), version.novelty()])
     Path(output).write_text(json.dumps(dataclasses.asdict(findings)))
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._hosts import adapters, release
+from ..._hosts import adapters, version
 from ..._support import child
 from ..._support.errors import InputError
 from ..._support.notify import summary
@@ -43,7 +43,7 @@ def survey(launches: int, time_limit: float, required: bool, stock: bool) -> Mac
     count = f"{launches} launch{'es' * (launches > 1)}"
     sentences = (
         f"This ran on a device: {printable(name)} (arch {target.arch}), through torch {torch.__version__}.",
-        f"The compiler is Triton {release.text()}'s {host.name} backend, {profile}.",
+        f"The compiler is Triton {version.text()}'s {host.name} backend, {profile}.",
         f"Each build had {count} in a process of its own, and {time_limit:g} s for each.",
     )
     return Machine("device", sentences)

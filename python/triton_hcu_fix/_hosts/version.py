@@ -1,4 +1,4 @@
-"""Which release of Triton the host is. FlagTree keeps Triton's `__version__`, but not its distribution."""
+"""Which version of Triton the host is. FlagTree keeps Triton's `__version__`, but not its distribution."""
 
 import functools
 import os
@@ -33,7 +33,7 @@ def _records_beside(module: str | None) -> list[str]:
 
 
 def novelty() -> str | None:
-    """A warning for a release that came after ours. Nothing else goes by the number, which vendors change."""
+    """A warning for a version that came after ours. Nothing else goes by the number, which vendors change."""
     if (number() or _NEWEST_TESTED) <= _NEWEST_TESTED:
         return None
     newest = ".".join(map(str, _NEWEST_TESTED))
