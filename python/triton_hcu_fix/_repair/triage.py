@@ -21,7 +21,8 @@ class Triage:
         loads = [op for op, name in zip(ops, names, strict=True) if name == "tt.load"]
         self._volatile = bridge.has_volatile_load(module, loads)
         self._has_for = "scf.for" in kinds
-        self._has_dot = any(kind.startswith("tt.dot") for kind in kinds)
+        self._may_feed_pipeline = any(kind.startswith(("tt.dot", "tt.descriptor_")) for kind in kinds)
+        #: A `.cv` load counts only beside one of these, so it need not be looked for.
         self.may_synchronise = self._volatile or any(k == "scf.while" or "atomic_" in k for k in kinds)
 
     @cached_property
@@ -31,25 +32,17 @@ class Triage:
 
     def may_act(self, point: str) -> bool:
         """Whether the passes of a hook point may change the module."""
-        if point == "frontend":
-            return self.has_cv_loads()
-        if point == "before_ttgir":
-            return self.has_racing_loads() or self.may_pipeline_atomics()
-        return point == "before_lowering" and self.may_need_repair()
-
-    def has_cv_loads(self) -> bool:
-        return self.may_synchronise and "= cv" in self._text
-
-    def has_racing_loads(self) -> bool:
-        return self._volatile or self.has_cv_loads()
-
-    def may_pipeline_atomics(self) -> bool:
-        if not (self.may_synchronise and self._has_for):
+        if point == "before_lowering":
+            return self.may_synchronise or (self._has_for and _has_summed_lower_bound(self.module))
+        if not self.may_synchronise or point == "after_ttgir":
             return False
-        return self._has_dot or "tt.num_stages" in self._text
+        if point == "before_ttgir" and (self._volatile or self._may_pipeline()):
+            return True
+        return "= cv" in self._text
 
-    def may_need_repair(self) -> bool:
-        return self.may_synchronise or (self._has_for and _has_summed_lower_bound(self.module))
+    def _may_pipeline(self) -> bool:
+        asks = ("tt.num_stages", "tt.flatten")
+        return self._has_for and (self._may_feed_pipeline or any(name in self._text for name in asks))
 
 
 def _has_summed_lower_bound(module: Any) -> bool:

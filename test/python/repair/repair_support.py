@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import triton
-from support import load_case
+from support import launch, load_case
 from triton_hcu_fix import sim
 
 #: 3.8 stopped merging blocks, and 3.9 mended more, so tests that show stock failing depend on this.
@@ -18,8 +18,10 @@ def outcomes(kernel, make_arguments, check, grid, arch="gfx90a", schedules=24, u
     for seed in range(schedules):
         arguments = make_arguments()
         try:
-            with sim.device(arch, seed=seed, noise=seed % 2 == 1, step_limit=2_000_000, progress=False):
-                kernel[grid](**arguments, **options)
+            with sim.device(
+                arch, seed=seed, noise=seed % 2 == 1, step_limit=2_000_000, progress=False
+            ) as device:
+                launch(device, kernel, grid, arguments, **options)
             check(arguments)
             seen.add("ok")
         except sim.DeadlockError:

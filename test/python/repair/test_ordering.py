@@ -64,7 +64,11 @@ def test_a_release_publishes_every_waves_stores(how):
 def test_no_barrier_is_added_where_one_stands():
     implicit = compile_kernel(exchange, exchange_arguments())
     explicit = compile_kernel(exchange, exchange_arguments(explicit=True))
-    assert "order-atomics" in repairs(implicit) and "order-atomics" not in repairs(explicit)
+
+    def added(compiled):
+        return [each for each in compiled.metadata.hcu_fix["changes"] if "a barrier" in each["sentence"]]
+
+    assert added(implicit) and not added(explicit)
     assert barriers(implicit) == barriers(explicit) == 2
 
 

@@ -68,6 +68,8 @@ def test_repairing_twice_changes_nothing(profile):
     for name in CORRECT_CASES:
         original = compile_case(name)
         for stage, point in (("ttir", "before_ttgir"), ("ttgir", "before_lowering")):
+            if stage not in original.asm:  # Gluon has no TTIR.
+                continue
             module = bridge.from_text(original.asm[stage], context)
             text = str(module)
             once, _ = passes.run(passes.names_at(profile, point), module, host, pipeline)
