@@ -20,6 +20,11 @@ def poke(out, offset):
 
 
 @triton.jit
+def increment_unlocked(cell):
+    tl.store(cell, tl.load(cell) + tl.program_id(0) + 1)
+
+
+@triton.jit
 def count_for_ever(cell):
     while tl.atomic_add(cell, 2) != 1:
         pass

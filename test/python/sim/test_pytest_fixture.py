@@ -17,7 +17,7 @@ SUITE = f"""
         sys.path += {[str(Path(__file__).parent), str(Path(__file__).parents[1])]!r}
         from sim_kernels import launch_case
         launch_case("poll_add_u32_late_arrival")
-        print("ran", hcu_sim.last.seed, hcu_sim.arch)
+        print("ran", hcu_sim.last.seed, hcu_sim.arch, hcu_sim.races)
 
     @pytest.mark.hcu_sim(schedules=2, seed=10, resident=1)
     def test_marked(hcu_sim):
@@ -35,14 +35,14 @@ def run_suite(folder, *options):
 
 def test_a_test_repeats_over_schedules_with_its_markers_options(tmp_path):
     output = run_suite(tmp_path)
-    assert re.findall(r"ran (\d+) gfx90a", output) == list("01234567")
+    assert re.findall(r"ran (\d+) gfx90a False", output) == list("01234567")
     assert re.findall(r"FAILED \S+::(\S+)", output) == ["test_marked[seed10]", "test_marked[seed11]"]
     assert "DeadlockError" in output and "2 failed, 9 passed" in output
 
 
 def test_the_command_line_replays_one_schedule(tmp_path):
-    output = run_suite(tmp_path, "-k", "default", "--hcu-seed", "123", "--hcu-arch", "gfx942")
-    assert re.findall(r"ran \d+ \w+", output) == ["ran 123 gfx942"]
+    output = run_suite(tmp_path, "-k", "default", "--hcu-seed", "123", "--hcu-arch", "gfx942", "--hcu-races")
+    assert re.findall(r"ran \d+ \w+ \w+", output) == ["ran 123 gfx942 True"]
 
 
 def test_no_schedules_is_an_error_and_not_a_skip(tmp_path):

@@ -73,6 +73,13 @@ def test_a_run_with_no_launch_ends_with_a_warning(tmp_path):
     assert "NO KERNEL WAS LAUNCHED" in done.stderr.splitlines()[-4] and done.stderr.endswith("!!!\n")
 
 
+def test_a_race_fails_only_when_asked(tmp_path):
+    source = "import numpy, sim_kernels; sim_kernels.increment_unlocked[(2,)](numpy.zeros(1, 'int32'))"
+    assert run_without_torch(tmp_path, source).returncode == 0
+    done = run_without_torch(tmp_path, source, "--races")
+    assert done.returncode == 1 and "increment_unlocked has a data race" in done.stderr
+
+
 def test_a_module_runs_as_main_with_its_own_arguments(tmp_path):
     (tmp_path / "tool").mkdir()
     (tmp_path / "tool" / "__main__.py").write_text("import sys; print(__name__, sys.argv[1:]); 1 / 0")

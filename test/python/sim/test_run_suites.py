@@ -4,6 +4,7 @@ import re
 import textwrap
 from pathlib import Path
 
+import pytest
 import support
 
 SUITE = f"""
@@ -65,3 +66,35 @@ def test_a_suite_has_the_device_at_collection_in_workers_and_in_children(tmp_pat
     )
     (line,) = done.stderr.splitlines()
     assert "simulated 7 launches" in line
+
+
+TUNED_SUITE = """
+    import pytest, torch, triton
+    import triton.language as tl
+
+    @triton.autotune([triton.Config({"BLOCK": size}) for size in (64, 128)], key=[], reset_to_zero=["total"])
+    @triton.jit
+    def add_up(x, stride, absent, total, BLOCK: tl.constexpr):
+        index = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+        tl.atomic_add(total, tl.sum(tl.load(x + index * stride)))
+
+    def own_sum(x, dtype=None):
+        total = torch.zeros((), device=x.device)
+        add_up[lambda meta: (len(x) // meta["BLOCK"],)](x, 1, None, total)  # 1 and None become constants.
+        return total
+
+    @pytest.mark.hcu_sim(schedules=1)
+    def test_an_override(hcu_sim):
+        library = torch.library.Library("aten", "IMPL")
+        library.impl("sum", own_sum, "CUDA")
+        assert torch.ones(256, device="cuda").sum() == 256 and hcu_sim.launches == 3
+"""
+
+
+@pytest.mark.one_triton
+@pytest.mark.parametrize("version", support.OTHER_TRITONS if support.full() else ["3.1.0"])
+def test_run_and_the_fixture_work_on_other_tritons(tmp_path, version):
+    (tmp_path / "test_user.py").write_text(textwrap.dedent(TUNED_SUITE))
+    done = support.cli("run", "-m", "pytest", cwd=tmp_path, triton=version)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert f"simulated 3 launches on the CPU. Triton {version}" in done.stderr

@@ -30,7 +30,8 @@ def compiled(function, **options):
 def test_a_function_for_a_card_runs_forward_and_backward(device):
     def function(x, weight):
         assert x.is_cuda and x.device.type == "cuda"
-        ramp = torch.arange(8, device=x.device) + torch.ones(8, device="cuda").cuda().to("cuda")
+        with torch.cuda.device(x.device):
+            ramp = torch.arange(8, device=x.device) + torch.ones(8, device="cuda").cuda().to("cuda")
         return (x @ weight + ramp).sin()
 
     x, weight = (torch.randn(8, 8, device="cuda", requires_grad=True) for _ in range(2))

@@ -28,11 +28,11 @@ def in_default_device():
         return torch.zeros(4)
 
 
-def from_a_file():
+def from_a_file(saved_from, **options):
     file = io.BytesIO()
-    torch.save(torch.zeros(4), file)
+    torch.save(torch.zeros(4, device=saved_from), file)
     file.seek(0)
-    return torch.load(file, map_location="cuda")
+    return torch.load(file, **options)
 
 
 def in_thread():
@@ -51,7 +51,8 @@ WAYS_TO_THE_DEVICE = {
     "to by keyword": lambda: torch.zeros(4).to(dtype=torch.float32, device="cuda"),
     "to a tensor": lambda: torch.zeros(4).to(torch.ones(1, device="cuda")),
     "type_as": lambda: torch.zeros(4).type_as(torch.ones(1, device="cuda")),
-    "load": from_a_file,
+    "load": lambda: from_a_file("cpu", map_location="cuda"),
+    "save and load": lambda: from_a_file("cuda"),
     "like": lambda: torch.zeros_like(torch.ones(4, device="cuda")),
     "new": lambda: torch.ones(1, device="cuda").new_zeros(4),
     "its device": lambda: torch.zeros(4, device=torch.ones(1).cuda().device),

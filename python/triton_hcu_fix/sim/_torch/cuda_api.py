@@ -31,7 +31,7 @@ _CONSTANTS = {
     **dict.fromkeys(
         ("memory_allocated", "max_memory_allocated", "memory_reserved", "max_memory_reserved"), 0
     ),
-    "current_device": 0,
+    **dict.fromkeys(("current_device", "_exchange_device", "_maybe_exchange_device"), 0),
     "device_count": 1,
     "is_available": True,
     "is_bf16_supported": True,

@@ -38,6 +38,10 @@ def place_storage(storage: Any) -> None:
     setattr(storage, _MARK, Side.DEVICE)
 
 
+def holds_device_memory(storage: Any) -> bool:
+    return getattr(storage, _MARK, None) is Side.DEVICE
+
+
 def tensors(values: Iterable[Any]) -> Iterator[Any]:
     for value in values:
         if isinstance(value, torch.Tensor):

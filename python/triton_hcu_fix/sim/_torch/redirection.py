@@ -47,7 +47,9 @@ def _install() -> None:
             operators.routed(),
             backward.sided(),
             patched(
-                serialization, default_restore_location=_restoring(serialization.default_restore_location)
+                serialization,
+                default_restore_location=_restoring(serialization.default_restore_location),
+                location_tag=_tagging(serialization.location_tag),
             ),
             patched(threading.Thread, start=_starting_in_mode(threading.Thread.start)),
             patched(default_device.DeviceContext, __torch_function__=_with_default_device),
@@ -83,6 +85,11 @@ def _with_default_device(context: Any, function: Any, types: Any, args: Any = ()
     if function in default_device._device_constructors() and kwargs.get("device") is None:
         return mode.call(function, args, {**kwargs, "device": context.device})
     return function(*args, **kwargs)
+
+
+def _tagging(tag: Callable[[Any], str]) -> Callable[[Any], str]:
+    """For `torch.save`. A tensor that came back on the host would pass every override by."""
+    return lambda storage: str(marks.CUDA) if marks.holds_device_memory(storage) else tag(storage)
 
 
 def _restoring(restore: Callable[[Any, str], Any]) -> Callable[[Any, str], Any]:
