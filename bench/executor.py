@@ -1,6 +1,6 @@
-"""Measures the executor: its rate, its growth with the grid, and its time beside Triton's interpreter.
+"""Measures the executor: its rate, its growth, its time beside Triton's interpreter, and race detection.
 
-Run it as `python -m bench.executor [rate] [growth] [interpreter]`. All times are CPU time.
+Run it as `python -m bench.executor [rate] [growth] [interpreter] [races]`. All times are CPU time.
 """
 
 import argparse
@@ -10,18 +10,22 @@ import os
 import statistics
 import sys
 import time
+from unittest import mock
 
 import numpy as np
 import support
 import triton
 import triton.language as tl
-from triton_hcu_fix import sim
+from triton_hcu_fix import _executor, sim
 from triton_hcu_fix._commands.repro.reports import acquire_poll, scalar_atomic_poll, volatile_spin
 
 from . import tables
 
 SEEDS = range(8)
 ROUNDS = 32
+REPORTS = {
+    report.__name__.rpartition(".")[2]: report for report in (scalar_atomic_poll, volatile_spin, acquire_poll)
+}
 
 
 def run(kernel, grid, arguments, arch="gfx90a", seed=0, **options):
@@ -41,7 +45,7 @@ def run_report(report, arch, seed):
 
 def report_rate():
     rows = []
-    for report in (scalar_atomic_poll, volatile_spin, acquire_poll):
+    for report in REPORTS.values():
         for arch in support.ARCHS:
             for build, setting in (("stock", "0"), ("repaired", "1")):
                 with support.environment(TRITON_HCU_FIX=setting):
@@ -60,9 +64,8 @@ def measure_growth(workgroups):
     """Runs in a process of its own, so that the rise of its peak memory is the launch's."""
 
     def launch(count, seed):
-        arrays = (np.zeros(ROUNDS, np.int32), np.zeros(count, np.float32), np.zeros(count, np.int32))
-        arguments = dict(zip(acquire_poll.KERNEL.arg_names, (*arrays, workgroups, ROUNDS), strict=True))
-        return run(acquire_poll.KERNEL, (count,), arguments, seed=seed)
+        kernel, _, arguments, *_ = barrier_launch(workgroups)
+        return run(kernel, (count,), arguments, seed=seed)
 
     launch(0, 0)
     with open("/proc/self/clear_refs", "w") as file:
@@ -167,8 +170,98 @@ def report_interpreter():
     tables.show("Ordinary kernels on gfx90a, beside TRITON_INTERPRET=1", header, rows)
 
 
+def ordinary_launch(name, scale=1):
+    """`scale` times as many programs work on as much more data. The matmul's left operand grows."""
+    kernel, programs, dtype = ORDINARY[name]
+    x, y = np.random.default_rng(0).standard_normal((2, 512 * scale, 512)).astype(dtype)
+    out = np.zeros((512 * scale, 512), np.float32)
+    touched = x.nbytes + out.nbytes + {add: y.nbytes, matmul: y[:512].nbytes}.get(kernel, 0)
+    return kernel, (programs * scale,), {"x": x, "y": y, "out": out, "N": 512}, {}, touched
+
+
+def report_launch(name):
+    report = REPORTS[name]
+    arguments = report.args()
+    touched = sum(getattr(value, "nbytes", 0) for value in arguments.values())
+    return report.KERNEL, report.GRID, arguments, {"num_warps": report.NUM_WARPS}, touched
+
+
+def barrier_launch(workgroups):
+    arrays = (np.zeros(ROUNDS, np.int32), np.zeros(workgroups, np.float32), np.zeros(workgroups, np.int32))
+    arguments = dict(zip(acquire_poll.KERNEL.arg_names, (*arrays, workgroups, ROUNDS), strict=True))
+    return acquire_poll.KERNEL, (workgroups,), arguments, {}, sum(array.nbytes for array in arrays)
+
+
+@triton.jit
+def update_under_lock(lock, total, N: tl.constexpr):
+    while tl.atomic_cas(lock, 0, 1) != 0:
+        pass
+    i = tl.arange(0, N)
+    tl.store(total + i, tl.load(total + i) + 1)
+    tl.atomic_xchg(lock, 0)
+
+
+def lock_launch(workgroups):
+    arguments = {"lock": np.zeros(1, np.int32), "total": np.zeros(1024, np.int32), "N": 1024}
+    return update_under_lock, (workgroups,), arguments, {}, 4100
+
+
+@triton.jit
+def scatter_bytes(index, out, N: tl.constexpr):
+    i = tl.program_id(0) * N + tl.arange(0, N)
+    tl.store(out + tl.load(index + i), i.to(tl.int8))
+
+
+def scatter_launch():
+    """The worst case for memory: no two neighbouring bytes have one history."""
+    index = np.random.default_rng(0).permutation(1 << 20).astype(np.int32)
+    arguments = {"index": index, "out": np.zeros(1 << 20, np.int8), "N": 1024}
+    return scatter_bytes, (1024,), arguments, {}, 5 << 20
+
+
+def cost_of_detection(make, *parameters):
+    """CPU seconds without and with it, alternating, the bytes that it used, and the bytes touched."""
+    original, used = _executor.Program.launch, []
+
+    def launch(*arguments, **options):
+        result = original(*arguments, **options)
+        used.append(result.race_bytes)
+        return result
+
+    def seconds(seed, races):
+        kernel, grid, arguments, options, _ = make(*parameters)
+        with sim.device("gfx90a", seed, races=races, progress=False) as device:
+            kernel[grid](**arguments, **options)
+        return device.last.seconds
+
+    with mock.patch.object(_executor.Program, "launch", launch):
+        times = np.array([[[seconds(seed, on) for on in (False, True)] for _ in range(3)] for seed in (0, 1)])
+    return *times.min(axis=1).mean(axis=0), max(used), make(*parameters)[-1]
+
+
+def report_races():
+    launches = {name: (ordinary_launch, name) for name in ORDINARY}
+    launches |= {f"{name}, 10 times the rows": (ordinary_launch, name, 10) for name in ORDINARY}
+    launches["scatter of 1 Mi single bytes"] = (scatter_launch,)
+    launches |= {name: (report_launch, name) for name in REPORTS}
+    launches |= {f"{ROUNDS} grid barriers, {n} workgroups": (barrier_launch, n) for n in (64, 256, 640)}
+    launches |= {f"a lock, {n} workgroups": (lock_launch, n) for n in (64, 256, 640)}
+    rows = []
+    for name, launch in launches.items():
+        plain, checked, used, touched = cost_of_detection(*launch)
+        times = (f"{plain * 1e3:.2f}", f"{checked * 1e3:.2f}", f"{checked / plain:.1f}")
+        rows.append((name, *times, f"{touched / 1024:,.1f}", f"{used / 1024:,.0f}", f"{used / touched:,.1f}"))
+    header = ("Kernel", "Plain, ms", "Detecting, ms", "Ratio", "Touched, KiB", "Used, KiB", "For each byte")
+    tables.show("Race detection on gfx90a", header, rows)
+
+
 def main():
-    parts = {"rate": report_rate, "growth": report_growth, "interpreter": report_interpreter}
+    parts = {
+        "rate": report_rate,
+        "growth": report_growth,
+        "interpreter": report_interpreter,
+        "races": report_races,
+    }
     parser = argparse.ArgumentParser(prog="python -m bench.executor", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)} (default: all)")
     names = parser.parse_args().parts

@@ -105,8 +105,8 @@ class Wave:
     """The EXEC mask at `pc`: bit i is lane i."""
     masked: list[MaskedLanes]
     """The lanes that stay switched off (in a deadlock: throughout the repeated loop)."""
-    last_read: tuple[int, int, int] | None
-    """The address, size and value of one lane's latest read of a buffer. In a deadlock: as of `pc`, and the
+    last_read: tuple[int, bytes] | None
+    """The address and value of one lane's latest read of a buffer. In a deadlock: as of `pc`, and the
     lane that read the least."""
 
 @final

@@ -34,7 +34,11 @@ class _Pointer(NamedTuple):
     def cell(self, address: int) -> str:
         return f"{printable(self.name)}[{self.index(address)}]"
 
-    def decode(self, value: bytes) -> str:
+    def decode_all(self, values: bytes) -> str:
+        size = self.item_size
+        return ", ".join(self._decode(values[at : at + size]) for at in range(0, len(values), size))
+
+    def _decode(self, value: bytes) -> str:
         if self.element in _FLOATS:
             return f"{struct.unpack(_FLOATS[self.element], value)[0]:g}"
         if self.element.startswith(("fp", "bf")):
@@ -68,16 +72,17 @@ class Cells:
             return f"byte {address - allocation[0]} of a tensor that is not an argument"
         return "the kernel's own data"
 
-    def contents(self, address: int, size: int, seen: int) -> str:
-        """A cell that a wave read `size` bytes of, with its value, and `seen` if that was another."""
-        pointer = self._owner(address) or _Pointer("", f"i{8 * size}", address, 0, 0)
-        allocation = self._allocation(address)
-        if not allocation or pointer.item_size > min(size, allocation[1] - address):
+    def contents(self, address: int, seen: bytes) -> str:
+        """The cells that a lane read, with their values, and what it saw if that was something else."""
+        pointer = self._owner(address) or _Pointer("", f"i{8 * len(seen)}", address, 0, 0)
+        _, end = self._allocation(address) or (0, address)
+        count = min(len(seen), end - address) // pointer.item_size
+        if not count:
             return self.name(address)
-        now = ctypes.string_at(address, pointer.item_size)
-        before = seen.to_bytes(size, "little")[: pointer.item_size]
-        stale = f", though the wave read {pointer.decode(before)}" * (before != now)
-        return f"{self.name(address)}, which holds {pointer.decode(now)}{stale}"
+        now = ctypes.string_at(address, count * pointer.item_size)
+        stale = f", though the wave read {pointer.decode_all(seen[: len(now)])}" * (not seen.startswith(now))
+        cells = f" to {self.name(address + len(now) - 1)}, which hold" if count > 1 else ", which holds"
+        return f"{self.name(address)}{cells} {pointer.decode_all(now)}{stale}"
 
     def nearest(self, address: int) -> str:
         """A clause about an address at which an access failed. Empty if no argument is near."""

@@ -115,7 +115,7 @@ class BareDevice:
         ending = Ending("ok")
         if result.outcome != "ok" or console.assertions:
             cells = Cells(arguments, kernel.slots, packed, buffers)
-            ending = kernel.failure(result, (x, y, z), cells, console.assertions)
+            ending = kernel.failure(result, (x, y, z), cells, console)
         self._record(Launch(*how, *ending, result.unstarted, counters, seconds), result.is_stuck_wait)
 
     def _reporter(self, status: StatusLine, name: str, workgroups: int) -> Progress | None:

@@ -9,9 +9,9 @@ from .. import _executor
 from . import _races
 from ._cells import Cells
 from ._explain import name_place
-from ._printing import Assertion
+from ._printing import Assertion, Console
 from ._records import Wave
-from ._source import SourceMap
+from ._source import SourceMap, reads_memory
 
 _MOST_CELLS = 3
 
@@ -35,21 +35,25 @@ class Kernel:
         result: _executor.Result,
         grid: tuple[int, int, int],
         cells: Cells,
-        assertions: Collection[Assertion],
+        console: Console,
     ) -> Ending:
         """How a launch failed, in terms of the user's source and arguments."""
         source = SourceMap(self.program.instructions, result.executions, self._file)
         waves = tuple(_wave(wave, source) for wave in result.waves)
-        if assertions:
+        if assertions := console.assertions:
             return Ending("fault", _describe_assertions(assertions, result, source), waves)
         if race := result.race:
             waves = tuple(_racing_wave(access, grid, source) for access in (race.earlier, race.later))
             return Ending("race", _races.describe(race, grid, source, cells), waves)
+        for wave in result.waves:
+            is_trap = wave.state == "stopped" and source.instructions[wave.pc].opcode == "s_trap"
+            if is_trap and (line := console.last_lines.get(wave.workgroup)):
+                return Ending("fault", f"the kernel trapped after it printed: {line}", waves)
         clauses = [result.message]
         if result.address is not None:
             clauses.append(cells.nearest(result.address))
         if result.outcome in ("deadlock", "timeout"):
-            clauses += _describe_polls(result.waves, cells)
+            clauses += _describe_polls(result.waves, source, cells)
         return Ending(result.outcome, "; ".join(filter(None, clauses)), waves)
 
 
@@ -64,13 +68,19 @@ def _racing_wave(access: _executor.RacingAccess, grid: tuple[int, int, int], sou
     return Wave(workgroup, access.wave, "racing", 0, 0, *source.standing(access.pc, False))
 
 
-def _describe_polls(waves: Sequence[_executor.Wave], cells: Cells) -> list[str]:
+def _describe_polls(waves: Sequence[_executor.Wave], source: SourceMap, cells: Cells) -> list[str]:
     """In a chain of waits the first workgroup's is the one that broke, so the order is kept."""
-    reads = {
-        wave.last_read[0]: wave.last_read for wave in waves if wave.state == "spinning" and wave.last_read
-    }
-    clauses = [f"a wait is on {cells.contents(*read)}" for read in list(reads.values())[:_MOST_CELLS]]
-    return clauses + ["and there are more"] * (len(reads) > _MOST_CELLS)
+    polled: dict[int, bytes] = {}
+    earlier: dict[int, bytes] = {}  # A loop that has lost its poll may have made it once before.
+    for wave in waves:
+        if wave.state == "spinning" and wave.last_read:
+            opcode = source.instructions[wave.pc].opcode
+            polls = reads_memory(opcode) and not opcode.startswith("ds_")
+            (polled if polls else earlier).setdefault(*wave.last_read)
+    opening = "a wait is on" if polled else "before its loop, a wave last read"
+    reads = list((polled or earlier).items())
+    clauses = [f"{opening} {cells.contents(*read)}" for read in reads[:_MOST_CELLS]]
+    return clauses + [f"and {len(reads) - _MOST_CELLS} more"] * (len(reads) > _MOST_CELLS)
 
 
 def _describe_assertions(

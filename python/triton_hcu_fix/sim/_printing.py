@@ -9,6 +9,7 @@ from ._records import Place
 
 _CONVERSION = re.compile(r"%([-+ #0]*\d{0,3}(?:\.\d{0,3})?)(hh|h|ll|l|z|j|t)?([diuxXocspfFeEgG%])")
 _BITS = {None: 32, "hh": 8, "h": 16}
+_PROGRAM = re.compile(r"pid \((\d{1,9}), (\d{1,9}), (\d{1,9})\)(?: idx \(\))?")
 _ASSERTION = re.compile(r"device assertion failed: '(.*)', in .*? at (.*):(\d{1,9})\n", re.DOTALL)
 
 
@@ -24,6 +25,8 @@ class Console:
     def __init__(self) -> None:
         #: Each once, in the order in which they failed.
         self.assertions: dict[Assertion, None] = {}
+        #: By workgroup. A kernel that traps may have said why.
+        self.last_lines: dict[tuple[int, ...], str] = {}
 
     def __call__(self, packet: bytes) -> None:
         words = _Words(packet)
@@ -32,8 +35,11 @@ class Console:
         if to_stderr and (found := _ASSERTION.fullmatch(template)):
             line = int(found[3])
             self.assertions[Assertion(found[1], Place(found[2], line) if line else None)] = None
-        else:
-            print(_CONVERSION.sub(words.convert, template), end="", file=sys.stderr if to_stderr else None)
+            return
+        text = _CONVERSION.sub(words.convert, template)
+        print(text, end="", file=sys.stderr if to_stderr else None)
+        if found := _PROGRAM.match(text):
+            self.last_lines[tuple(map(int, found.groups()))] = text[found.end() :].strip()
 
 
 class _Words:

@@ -46,7 +46,7 @@ def wrap(body, pointers=1, arch="gfx90a", waves=1, scratch=0):
 
 
 def launch(program, values, grid=1, lds=0, **options):
-    """`values` are arrays and 32-bit integers. Arguments beyond them, Triton's scratch pointers, are null."""
+    """`values` are arrays and numbers. Arguments beyond them, Triton's scratch pointers, are null."""
     packed = bytearray(program.argument_size)
     buffers = []
     for value, argument in zip(values, program.arguments, strict=False):
@@ -54,7 +54,9 @@ def launch(program, values, grid=1, lds=0, **options):
             struct.pack_into("Q", packed, argument.offset, value.ctypes.data)
             buffers.append((value.ctypes.data, value.nbytes, value.flags.writeable))
         else:
-            struct.pack_into("i", packed, argument.offset, value)
+            struct.pack_into(
+                "f" if isinstance(value, float) else "iq"[argument.size == 8], packed, argument.offset, value
+            )
     grid = grid if isinstance(grid, tuple) else (grid, 1, 1)
     return program.launch(bytes(packed), buffers, grid, lds, **options)
 

@@ -96,8 +96,11 @@ def read_and_run(text):
     arguments = [
         guarded[64:128] for argument in program.arguments if argument.offset + 8 <= program.argument_size
     ]
-    result = launch(program, arguments, 2, 512, seed=len(text), step_limit=20_000, noise=True)
-    assert result.outcome in ("ok", "deadlock", "timeout", "fault", "unsupported")
+    result = launch(program, arguments, 2, 512, seed=len(text), step_limit=20_000, noise=True, races=True)
+    states = [wave.state for wave in result.waves]
+    assert bool(result.message) == bool(states) == (result.outcome != "ok")
+    assert states.count("stopped") == (result.outcome in ("fault", "unsupported", "race"))
+    assert sum(result.executions) == result.counters.instructions < 20_000 + 2**15
     assert all(program.instruction(wave.pc) for wave in result.waves)
     assert not guarded[:64].any()
     assert not guarded[128:].any()

@@ -54,6 +54,36 @@ class TestUnderEverySchedule:
         result = run(grid_barrier(70, also), words(2), grid=70, seed=seed, step_limit=5_000_000)
         assert result.outcome == "ok"
 
+    @pytest.mark.parametrize(
+        "also",
+        [
+            "s_add_u32 s10, s10, 1 | s_addc_u32 s11, s11, 0",
+            "v_add_u32 v9, 1, v9 | global_store_dword v2, v9, s[4:5] offset:4",
+            "global_atomic_add v2, v3, s[4:5] offset:4",
+            "s_memtime s[10:11] | s_waitcnt 0",
+        ],
+    )
+    def test_a_wait_that_only_counts_its_trips_is_stuck(self, seed, also):
+        counter = words(2)
+        result = run(grid_barrier(9, also), counter, grid=8, seed=seed, step_limit=1_000_000)
+        assert (result.outcome, result.is_stuck_wait) == ("deadlock", True)
+        assert {wave.last_read for wave in result.waves} == {(counter.ctypes.data, bytes([8, 0, 0, 0]))}
+
+    @pytest.mark.parametrize(
+        "also",
+        [
+            "s_add_u32 s10, s10, 1 | s_lshr_b32 s11, s10, 14 | v_mov_b32 v9, s11 | global_store_dword v2, v9, s[4:5]",
+            "v_add_u32 v9, 1, v9 | v_lshrrev_b32 v2, 14, v9 | v_lshlrev_b32 v2, 2, v2",
+            "s_memtime s[10:11] | s_waitcnt 0 | s_cmp_gt_u32 s10, 200000 | s_cbranch_scc1 2f",
+            "v_add_u32 v9, 1, v9 | v_lshrrev_b32 v8, 14, v9 | ds_write_b32 v2, v8 | ds_read_b32 v7, v2"
+            " | s_waitcnt 0 | v_cmp_eq_u32 vcc, 1, v7 | s_cbranch_vccnz 2f",
+        ],
+        ids=["memory", "address", "clock", "LDS"],
+    )
+    def test_a_count_that_ends_the_wait_by_any_route_is_heeded(self, seed, also):
+        flags = np.array([0, 1], np.uint32)
+        assert run(f"{wait_for(1, also)} | 2:", flags, lds=4, seed=seed).outcome == "ok"
+
     def test_a_long_bounded_wait_is_no_deadlock(self, seed):
         body = wait_for(1, "s_add_u32 s10, s10, 1 | s_cmp_eq_u32 s10, 20000 | s_cbranch_scc1 2f") + " | 2:"
         assert run(body, words(1), grid=2, seed=seed).outcome == "ok"
@@ -72,6 +102,37 @@ class TestUnderEverySchedule:
         body = f"{ONE_LANE} | 1: global_atomic_add v2, v3, s[4:5] | global_load_dword v4, v2, s[4:5] glc"
         body += f" | {WAIT} | global_atomic_sub v2, v3, s[4:5] | v_cmp_ne_u32 vcc, 1, v4 | s_cbranch_vccnz 1b"
         assert run(body, words(1), grid=3, seed=seed).outcome == "ok"
+
+
+@pytest.mark.parametrize(
+    ("arch", "waves", "vgprs", "lds", "fit"),
+    [
+        ("gfx90a", 16, 8, 0, 208),
+        ("gfx942", 16, 8, 0, 608),
+        ("gfx90a", 1, 8, 0, 104 * 32),
+        ("gfx90a", 4, 129, 0, 104 * 3),
+        ("gfx90a", 4, 8, 32769, 104),
+    ],
+)
+def test_the_chip_holds_what_its_waves_registers_and_lds_allow(arch, waves, vgprs, lds, fit):
+    leader = "v_readfirstlane_b32 s10, v0 | s_cmp_eq_u32 s10, 0 | s_cbranch_scc0 2f | s_mov_b32 s11, {}"
+    barrier = grid_barrier("s11").replace("glc", "glc sc1")
+    for grid, outcome in ((fit, "ok"), (fit + 1, "deadlock")):
+        text = wrap(f"{leader.format(grid)} | {barrier} | 2:", arch=arch, waves=waves)
+        program = _executor.Program(text.replace("    .kernarg", f"    .vgpr_count: {vgprs}\n    .kernarg"))
+        result = launch(program, (words(1),), grid, lds)
+        assert (result.outcome, result.unstarted, program.workgroups_that_fit(lds)) == (
+            outcome,
+            grid - fit,
+            fit,
+        )
+
+
+@pytest.mark.parametrize("resetter", [0, 3])
+def test_eight_schedules_catch_a_barrier_that_one_workgroup_resets_too_early(resetter):
+    body = f"{grid_barrier(4)} | s_cmp_eq_u32 s2, {resetter} | s_cbranch_scc0 2f"
+    body += " | global_atomic_swap v2, v2, s[4:5] | 2:"
+    assert "deadlock" in {run(body, words(1), grid=4, seed=seed).outcome for seed in range(8)}
 
 
 def test_masked_lanes_are_reported_where_they_wait():

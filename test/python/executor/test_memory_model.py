@@ -22,14 +22,14 @@ def poll(bits):
     return f"9: {load} | v_cmp_eq_u32 vcc, 0, v4 | s_cbranch_vccnz 9b"
 
 
-def outcomes(arch, writer, reader, waves=1, distance=1):
+def outcomes(arch, writer, reader, waves=1, distance=1, **options):
     """Workgroup 0 writes data and then a flag. Workgroup `distance` reads them in the other order."""
     body = f"s_cmp_eq_u32 s2, {distance} | s_cbranch_scc1 reader | s_cmp_eq_u32 s2, 0 | s_cbranch_scc0 end"
     body += f" | {writer} | s_branch end | reader: {reader} | end:"
     program, seen = _executor.Program(wrap(body, 3, arch, waves)), set()
     for seed in SEEDS:
         data, flag, out = words(64 * waves), words(1), words(64 * waves)
-        result = launch(program, (data, flag, out), distance + 1, seed=seed)
+        result = launch(program, (data, flag, out), distance + 1, seed=seed, **options)
         seen.add(result.outcome if result.outcome != "ok" else "fresh" if out.all() else "stale")
     return seen
 
@@ -76,6 +76,15 @@ class TestMessagePassing:
         reader = f"{poll(COHERENT[arch])} | {ACQUIRE[arch]} | {REPORT_DATA}"
         assert outcomes(arch, f"{STORE_DATA} | {own} | s_barrier | {flag}", reader, waves=4) == {"fresh"}
         assert "stale" in outcomes(arch, f"{STORE_DATA} | {own} | {flag}", reader, waves=4)
+        strict = {"waves": 4, "strict_release": True}
+        assert "stale" in outcomes(arch, f"{STORE_DATA} | {own} | s_barrier | {flag}", reader, **strict)
+        assert outcomes(arch, f"{STORE_DATA} | {WAIT} | s_barrier | {flag}", reader, **strict) == {"fresh"}
+
+    def test_an_atomic_that_returns_nothing_must_be_waited_for_too(self, arch):
+        add = "v_mov_b32 v3, 1 | global_atomic_add v1, v3, s[4:5]"
+        reader = f"{poll(COHERENT[arch])} | {ACQUIRE[arch]} | {REPORT_DATA}"
+        assert "stale" in outcomes(arch, f"{add} | {SET_FLAG}", reader)
+        assert outcomes(arch, f"{add} | {WAIT} | {SET_FLAG}", reader) == {"fresh"}
 
     def test_a_flag_that_is_only_stored_arrives_in_the_end(self, arch):
         writer = f"{STORE_DATA} | {RELEASE[arch]} | global_store_dword v2, v3, s[6:7]"
@@ -99,8 +108,9 @@ class TestTheDiesOfGfx942:
     def test_workgroups_on_one_die_share_it(self):
         assert passing("gfx942", release=WAIT, distance=8) == {"fresh"}
 
-    def test_a_workgroup_scope_acquire_leaves_the_l2_stale(self):
-        assert "stale" in passing("gfx942", acquire="buffer_inv sc0", before=TOUCH_DATA)
+    @pytest.mark.parametrize("distance", [1, 8])
+    def test_a_workgroup_scope_acquire_does_nothing(self, distance):
+        assert "stale" in passing("gfx942", acquire="buffer_inv sc0", before=TOUCH_DATA, distance=distance)
 
     @pytest.mark.parametrize("bits", ["sc0", "nt"])
     def test_only_sc1_polls_another_die(self, bits):

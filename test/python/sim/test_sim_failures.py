@@ -70,10 +70,33 @@ def test_an_endless_launch_that_never_repeats_reaches_the_step_limit():
     assert 50_000 <= error.launch.counters.instructions < 100_000
 
 
+@triton.jit
+def count_trips(work, trips):
+    count = 0
+    while tl.atomic_add(work + 5, 0, sem="acquire") != 1:
+        count += 1
+    tl.store(trips, count)
+
+
+def test_a_wait_that_only_counts_its_trips_is_stuck_on_a_named_cell():
+    work = np.arange(8, dtype=np.int32) * -3
+    error = failure(sim.DeadlockError, lambda: count_trips[(4,)](work, work[2:]), step_limit=1_000_000)
+    assert error.launch.cause.startswith("a stuck wait")
+    assert isinstance(error, sim.StepLimitError)  # What released programs catch.
+    error = failure(sim.DeadlockError, lambda: count_trips[(4,)](work, np.zeros(1, np.int32)))
+    assert error.launch.cause.endswith("a wait is on work[5], which holds -15")
+
+
+def test_a_deadlock_names_the_cell_that_is_polled():
+    error = failure(sim.DeadlockError, lambda: launch_case("userbug_lock_never_released"))
+    assert "a wait is on lock[0], which holds 1" in error.launch.cause
+
+
 def test_an_access_outside_the_buffers_is_a_fault_at_its_line():
     error = failure(sim.FaultError, lambda: poke[(1,)](np.zeros(3, np.int32), 3))
     assert f"sim_kernels.py:{line_of(poke, 'tl.store')}" in str(error)
     assert "tl.store(out + offset, 7)" in str(error)
+    assert "by the nearest argument that is out[3], and its buffer holds out[0] to out[2]" in str(error)
 
 
 def test_a_negative_index_is_a_fault_although_the_range_check_would_drop_it():
