@@ -9,8 +9,11 @@ import time
 import warnings
 from pathlib import Path
 
+import numpy as np
 import published
 import support
+from triton_hcu_fix._audit import Input, audit_file
+from triton_hcu_fix._support import kernel_file
 
 from . import tables
 
@@ -80,5 +83,52 @@ def report():
     tables.show("CPU time of `check` on a cache, beside a cold stock compile for gfx90a", header, rows)
 
 
+def _many_waits(count, nested):
+    """A kernel with that many waits, each on its own lines, with a volatile load and a hand-over."""
+    lines = ["import triton", "import triton.language as tl", "@triton.jit", "def kernel(p, q, n):"]
+    for index in range(count):
+        indent = "    " * (1 + index * nested)
+        lines += [
+            f"{indent}seen{index} = tl.atomic_add(p + {index}, 0)",
+            f"{indent}while seen{index} < tl.load(q + {index}, volatile=True):",
+            f"{indent}    seen{index} = tl.atomic_add(p + {index}, 0)",
+        ]
+    return "\n".join(lines)
+
+
+def _seconds(work):
+    start = time.process_time()
+    result = work()
+    return time.process_time() - start, result
+
+
+def _build_and_audit(kernel):
+    """The CPU seconds of a cold compile, the least of an audit, and the lines of LLVM IR."""
+    arguments = {"p": np.zeros(1, np.int32), "q": np.zeros(1, np.int32), "n": 7}
+    compiling, compiled = _seconds(lambda: support.compile_kernel(kernel, arguments))
+    path = next(each for each in compiled.metadata_group.values() if each.endswith(".llir"))
+    auditing = min(_seconds(lambda: audit_file(Input(path, path)))[0] for _ in range(REPEATS))
+    return compiling, auditing, compiled.asm["llir"].count("\n")
+
+
+def report_scaling():
+    rows = []
+    # The first only warms up.
+    for count, nested in ((1, False), (20, False), (200, False), (6, True), (18, True)):
+        with tempfile.TemporaryDirectory() as scratch, support.environment(TRITON_CACHE_DIR=scratch):
+            Path(scratch, "waits.py").write_text(_many_waits(count, nested))
+            kernel = kernel_file.load(Path(scratch, "waits.py")).kernel
+            with support.stock():
+                stock = _build_and_audit(kernel)
+            repaired = _build_and_audit(kernel)
+        per_line = [f"{auditing / lines * 1e6:.0f} us" for _, auditing, lines in (stock, repaired)]
+        rows.append(
+            [f"{count} {'nested' if nested else 'in a row'}", *per_line, f"{repaired[0] / stock[0]:.2f}x"]
+        )
+    header = ["Waits", "Audit of stock, a line", "Audit of repaired, a line", "Compile, repaired to stock"]
+    tables.show("CPU time of `check` for each line of LLVM IR, as a kernel grows", header, rows[1:])
+
+
 if __name__ == "__main__":
     report()
+    report_scaling()

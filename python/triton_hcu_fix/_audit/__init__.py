@@ -7,7 +7,7 @@ Other packages use only the names below.
 from .files import Outcome, audit_file
 from .finding import Finding, Rule, UnreadableIR
 from .kernels import audit_assembly, audit_ir, irreducible_loops
-from .output import FORMATS, Tally
+from .output import FORMATS, Tally, Wording
 from .readers.discovery import Input, walk
 from .readers.text import MAX_BYTES
 from .rules import RULES
@@ -24,6 +24,7 @@ __all__ = [
     "Tally",
     "Twins",
     "UnreadableIR",
+    "Wording",
     "audit_assembly",
     "audit_file",
     "audit_ir",

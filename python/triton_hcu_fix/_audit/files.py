@@ -8,7 +8,7 @@ from .accounts import account
 from .finding import Account, Finding, UnreadableIR
 from .kernels import in_module
 from .readers import llvm_ir, text
-from .readers.assembly import GUARD, Program
+from .readers.assembly import JOINED_ENTRIES, Program
 from .readers.discovery import ASSEMBLY_SUFFIX, Input
 from .readers.metadata import Metadata
 from .readers.neighbours import Neighbours, read_beside
@@ -65,7 +65,7 @@ def _with_assembly(source: Input, kernel: IRKernel, findings: list[Finding]) -> 
     may_merge = bool(loops) and all(len(loop.entries) == 1 for loop in loops)
     acquires = any(function.facts.acquires for function in kernel.functions) and synchronising.in_ir(kernel)
     data = read_beside(stem + ASSEMBLY_SUFFIX) if suffix == ".llir" and (may_merge or acquires) else b""
-    detectors = [_IRREDUCIBLE] if may_merge and GUARD.encode() in data else []
+    detectors = [_IRREDUCIBLE] if may_merge and JOINED_ENTRIES.encode() in data else []
     if data and acquires:
         detectors.append(_SCALAR)
         findings = [each for each in findings if each.rule != _SCALAR.rule.name]

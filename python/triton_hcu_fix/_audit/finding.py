@@ -14,6 +14,8 @@ class Rule(NamedTuple):
     name: str
     level: str
     summary: str
+    #: Where the manual explains it, if not on a page of its own.
+    page: str | None = None
 
 
 class Finding(NamedTuple):

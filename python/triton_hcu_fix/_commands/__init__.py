@@ -18,6 +18,7 @@ _COMMANDS = {
     "repro": ("repro.command", "compile and run cases, stock beside repaired"),
     "run": ("run.command", "run a script or a module with its kernels on the executor"),
     "check": ("check.command", "audit compiled kernels"),
+    "scan": ("scan.command", "list the exposed kernels in Python source"),
     "opt": ("opt", "run passes on MLIR text"),
     "doctor": ("doctor.command", "show the host, and whether the repair is really active"),
 }

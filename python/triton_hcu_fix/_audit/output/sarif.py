@@ -37,7 +37,9 @@ class Sarif:
             {
                 "id": rule.name,
                 "shortDescription": _text(rule.summary),
-                "help": _text(f"See docs/rules/{rule.name}.md in the manual of triton-hcu-fix."),
+                "help": _text(
+                    f"See docs/{rule.page or f'rules/{rule.name}.md'} in the manual of triton-hcu-fix."
+                ),
                 "defaultConfiguration": {"level": rule.level},
             }
             for rule in rules.values()

@@ -3,7 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Collection, Mapping
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from ..._support.errors import InputError
 from ..._support.terminal import printable
@@ -13,6 +13,17 @@ from .sarif import Sarif
 from .text import Text, plural, write_graph
 
 FORMATS = ("text", "json", "sarif")
+
+
+class Wording(NamedTuple):
+    """The words in which one command's output differs from another's."""
+
+    verb: str
+    participle: str
+    #: What introduces the file in which a kernel was found.
+    artifact_is: str
+    #: What to call the kernels that have findings, if the summary is to count them.
+    with_findings: str | None = None
 
 
 class _Writer(Protocol):
@@ -33,28 +44,30 @@ class Tally:
         self,
         form: str,
         rules: Mapping[str, Rule],
-        verbs: tuple[str, str],
+        wording: Wording,
         ignored: Collection[str] = (),
         graphs: bool = False,
     ) -> None:
-        """`form` is one of FORMATS, and `verbs` what the command does: ("audit", "audited")."""
-        self._verb, self._participle = verbs
+        """`form` is one of FORMATS."""
+        self._wording = wording
         self._ignored_rules = ignored
         self._graphs_on_stderr = graphs and form != "text"
         self._writer: _Writer
         if form == "text":
-            self._writer = Text(sys.stdout, rules, graphs)
+            self._writer = Text(sys.stdout, rules, graphs, wording.artifact_is)
         else:
             self._writer = Json(sys.stdout) if form == "json" else Sarif(sys.stdout, rules)
-        self._kernels = self._ignored = 0
+        self._kernels = self._with_findings = self._ignored = 0
         self._levels: Counter[str] = Counter()
         self._gaps: Counter[str] = Counter()
         self._problems: list[str] = []
+        self._unread: set[str] = set()
         self._refused = False
 
     def unreadable(self, file: str, cause: str, is_named: bool) -> None:
         """A file that the user named is an error. One that was only found is not."""
-        self._problems.append(f"cannot {self._verb} {file}: {cause}")
+        self._problems.append(f"cannot {self._wording.verb} {file}: {cause}")
+        self._unread.add(file)
         self._refused |= is_named
         _complain("error" if is_named else "warning", self._problems[-1])
 
@@ -71,6 +84,7 @@ class Tally:
     def kernel(self, findings: list[Finding], gap: str | None = None) -> None:
         """`gap` is what the kernel had that kept some rules from running."""
         self._kernels += 1
+        self._with_findings += bool(findings)
         if gap:
             self._gaps[gap] += 1
         for finding in findings:
@@ -88,8 +102,11 @@ class Tally:
         if self._ignored:
             parts.append(f"{self._ignored} ignored")
         if self._problems:
-            parts.append(f"{plural(len(self._problems), 'file')} not {self._participle}")
-        return f"{self._participle.capitalize()} {plural(self._kernels, 'kernel')}: {', '.join(parts)}."
+            parts.append(f"{plural(len(self._unread), 'file')} not {self._wording.participle}")
+        kernels = plural(self._kernels, "kernel")
+        if self._wording.with_findings:
+            kernels += f", {self._with_findings} {self._wording.with_findings}"
+        return f"{self._wording.participle.capitalize()} {kernels}: {', '.join(parts)}."
 
     def finish(self, if_empty: str, failure: str | None = None) -> int:
         """Returns the exit status. `failure` is how the user's command failed."""
@@ -97,7 +114,7 @@ class Tally:
             if self._refused:
                 return 2
             cause = "no kernel could be read" if self._problems else if_empty
-            raise InputError(f"nothing to {self._verb}: {cause}")
+            raise InputError(f"nothing to {self._wording.verb}: {cause}")
         self._writer.finish(self._summary(), [*self._problems, failure] if failure else self._problems)
         sys.stdout.flush()
         for gap, count in self._gaps.items():

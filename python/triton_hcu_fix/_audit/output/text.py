@@ -1,8 +1,10 @@
 """Findings for a person to read."""
 
 import os
+import tokenize
 from collections import Counter
 from collections.abc import Mapping
+from itertools import islice
 from typing import TextIO
 
 from ..._support.terminal import printable, styled
@@ -25,20 +27,18 @@ def write_graph(finding: Finding, stream: TextIO) -> None:
 
 def _source_line(file: str, line: int) -> str | None:
     try:
-        if not os.path.isfile(file):
+        if not os.path.isfile(file) or os.path.getsize(file) > _MAX_SOURCE_BYTES:
             return None
-        with open(file, "rb") as stream:
-            lines = stream.read(_MAX_SOURCE_BYTES).splitlines()
-    except OSError:
+        with tokenize.open(file) as stream:
+            text = next(islice(stream, line - 1, None), "").expandtabs(4).rstrip()
+    except (OSError, SyntaxError, ValueError, LookupError):
         return None
-    if line > len(lines):
-        return None
-    text = lines[line - 1].decode("utf-8-sig", "replace").expandtabs(4).rstrip()
     return printable(text if len(text) <= _MAX_LINE else f"{text[:_MAX_LINE]}...")
 
 
 class Text:
-    def __init__(self, stream: TextIO, rules: Mapping[str, Rule], graphs: bool) -> None:
+    def __init__(self, stream: TextIO, rules: Mapping[str, Rule], graphs: bool, artifact_is: str) -> None:
+        self._artifact_is = artifact_is
         self._rules = rules
         self._stream = stream
         self._graphs = graphs
@@ -80,7 +80,7 @@ class Text:
             carets = " " * (len(text) - len(code)) + self._style("^" * len(code), colour)
             self._print(gutter, self._style("|", "blue"), carets)
         notes = [f"called from {printable(file)}:{line}" for file, line in finding.callers]
-        for note in (*notes, finding.problem, finding.remedy, f"compiled to {artifact}"):
+        for note in (*notes, finding.problem, finding.remedy, f"{self._artifact_is} {artifact}"):
             self._print(gutter, self._style("=", "blue"), printable(note))
         if self._graphs:
             write_graph(finding, self._stream)

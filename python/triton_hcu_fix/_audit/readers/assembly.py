@@ -1,25 +1,22 @@
-"""AMD assembly as blocks of instructions. It keeps no types, orders or thread ids."""
+"""AMD assembly, from the executor's reader. It keeps no types, orders or thread ids."""
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..._analysis import Kind
 from ..finding import UnreadableIR
 from ..graph import Edge, Graph, Node, reverse
 from ..places import Trace
 from .effects import word
-from .escapes import unescape
+
+if TYPE_CHECKING:
+    from ... import _executor
 
 #: LLVM gives an irreducible loop one entry before it emits code, and names the new block so.
-GUARD = "irr.guard"
+JOINED_ENTRIES = "irr.guard"
 
-_LABEL = re.compile(r"([\w.$]+):|; %bb\.\d+:")
-_FILE = re.compile(r'\.file\s+(\d+)\s+"(.*?)"(?:\s+"(.*?)")?')
-_LOC = re.compile(r"\.loc\s+(\d+)\s+(\d{1,9})\s+(\d{1,9})")
-_KERNEL = re.compile(r"^[ \t]*\.amdhsa_kernel\s+(\S+)", re.MULTILINE)
 _KINDS = {
     Kind.BARRIER: r"s_barrier|; wave barrier",
     Kind.LANE_EXCHANGE: r"\w+_dpp|v_readlane|v_permlane|ds_b?permute|ds_swizzle",
@@ -35,7 +32,6 @@ _BYPASSES_CACHE = re.compile(r"\b(?:glc|sc1|scope:SCOPE_(?:SYS|DEV))\b")
 _REGISTER = re.compile(r"\b(?:([sva])(\d{1,3})\b|([sva])\[(\d{1,3}):(\d{1,3})\]|(vcc|exec|m0))")
 _WRITES_NOTHING = re.compile(r"s_(?:cmp|bitcmp|cbranch|branch|nop|waitcnt|sleep|delay|barrier)|\w+_store|;")
 _RETURNS = re.compile(r"\b(?:glc|sc0|th:TH_ATOMIC_RETURN)\b")
-_ENABLED = re.compile(r"\.amdhsa_user_sgpr_(\w+) 1\b")
 #: What a launch puts in the first scalar registers if the kernel asks for it, and how many each takes.
 _LAUNCH_POINTERS = {"private_segment_buffer": 4, "dispatch_ptr": 2, "queue_ptr": 2, "kernarg_segment_ptr": 2}
 _GATHERS_LANES = re.compile(r"s_(?:or|andn2|and_not1)_b(?:32|64)")
@@ -72,53 +68,33 @@ class Instruction(NamedTuple):
         return bool(_GATHERS_LANES.match(self.opcode))
 
 
-@dataclass
-class Block:
-    label: str = ""
-    is_guard: bool = False
-    expands_atomic: bool = False
-    instructions: list[Instruction] = field(default_factory=list)
-    successors: list[int] = field(default_factory=list)
+class Block(NamedTuple):
+    joins_entries: bool
+    #: It is the loop of CASs that LLVM makes of an atomic that the chip lacks.
+    expands_atomic: bool
+    instructions: list[Instruction]
+    successors: list[int]
 
 
-def _path(directive: re.Match[str]) -> str:
-    parts = [part for part in directive.groups()[1:] if part]
-    path = parts[-1] if parts and parts[-1].startswith("/") else "/".join(parts)
-    return unescape(path, 8)
+def _block(block: "_executor.Block") -> Block:
+    instructions = [Instruction(opcode, operands, trace) for opcode, operands, _, trace in block.instructions]
+    return Block(
+        JOINED_ENTRIES in block.comment, "atomicrmw.start" in block.comment, instructions, block.successors
+    )
 
 
-def _read_blocks(text: str) -> list[Block]:
-    blocks = [Block()]
-    files: dict[str, str] = {}
-    trace: Trace = ()
-    for raw in text.partition(".amdgpu_metadata")[0].split("\n"):
-        line = raw.strip()
-        if label := _LABEL.match(line):
-            if not line.startswith((".Ltmp", ".Lfunc")):
-                blocks.append(Block(label[1] or "", GUARD in line, "atomicrmw.start" in line))
-        elif loc := _LOC.match(line):
-            trace = ((files.get(loc[1], ""), int(loc[2]), int(loc[3])),) if int(loc[2]) else ()
-        elif file := _FILE.match(line):
-            files[file[1]] = _path(file)
-        elif line == "; wave barrier":
-            blocks[-1].instructions.append(Instruction(line, "", trace))
-        elif line[:1].isalpha():
-            opcode, *operands = line.partition(";")[0].split(None, 1)
-            blocks[-1].instructions.append(Instruction(opcode, "".join(operands).strip(), trace))
-    return blocks
+def _listing(text: str) -> "_executor.Listing":
+    # Not at the top: the self-check reads no assembly, and a compile should not load the executor.
+    from ... import _executor
 
-
-def _link(blocks: list[Block]) -> None:
-    labels = {block.label: index for index, block in enumerate(blocks)}
-    for index, block in enumerate(blocks):
-        for each in block.instructions:
-            if each.opcode.startswith(("s_branch", "s_cbranch")) and each.operands.startswith(".L"):
-                if each.operands not in labels:
-                    raise UnreadableIR(f"it branches to {each.operands}, which it does not define")
-                block.successors.append(labels[each.operands])
-        last = block.instructions[-1].opcode if block.instructions else ""
-        if not last.startswith(("s_branch", "s_endpgm", "s_setpc")) and index + 1 < len(blocks):
-            block.successors.append(index + 1)
+    if ".end_amdgpu_metadata" in text:
+        try:
+            listing = _executor.Listing(text)
+        except _executor.AssemblyError as error:
+            raise UnreadableIR(f"its assembly is malformed ({error})") from None
+        if listing.kernels and listing.has_metadata:
+            return listing
+    raise UnreadableIR("it is cut short (the kernel's descriptor or metadata is missing)")
 
 
 def registers(operands: str) -> set[str]:
@@ -132,14 +108,12 @@ def registers(operands: str) -> set[str]:
 class Program:
     def __init__(self, text: str) -> None:
         """Raises UnreadableIR unless the text is whole."""
-        name = _KERNEL.search(text)
-        if not name or ".end_amdgpu_metadata" not in text:
-            raise UnreadableIR("it is cut short (the kernel's descriptor or metadata is missing)")
-        self.name = name[1]
-        self.blocks = _read_blocks(text)
-        _link(self.blocks)
-        self.entry = next((index for index, block in enumerate(self.blocks) if block.label == self.name), 0)
-        count = sum(_LAUNCH_POINTERS.get(each, 0) for each in set(_ENABLED.findall(text, name.end())))
+        listing = _listing(text)
+        blocks, descriptor = listing.blocks, listing.descriptor
+        self.name = listing.kernels[0]
+        self.blocks = [*map(_block, blocks)]
+        self.entry = next((index for index, block in enumerate(blocks) if block.label == self.name), 0)
+        count = sum(size for name, size in _LAUNCH_POINTERS.items() if descriptor.get(f"user_sgpr_{name}"))
         #: The registers that point to the arguments and the like, when the kernel starts.
         self.launch_pointers = {f"s{index}" for index in range(count)}
         self.successors = [block.successors for block in self.blocks]

@@ -11,9 +11,9 @@ from functools import cached_property
 from math import prod
 
 from ..places import Place, Trace, place_of
-from .escapes import unescape
 
 _LOCATION_PART = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"(?::(\d{1,9}):(\d{1,9}))?|(#loc\d*)')
+_ESCAPE = re.compile(rb"\\(?:([0-9A-F]{2})|(.))")
 _OPERANDS = re.compile(r"tt\.load ([^:{]*)")
 _READ_RESULT = re.compile(r"(%[^\s:]+)\S* = tt\.(?:load|call) ")
 _DEFINITION = re.compile(r"\n(#loc\d*) = (.*)")
@@ -25,6 +25,17 @@ _VOLATILE = "isVolatile = true"
 _MAX_LOCATION_PARTS = 256
 #: Of the operations directly in a function, in a module.
 _BODY_INDENT = 4
+
+
+def _unescape(literal: str) -> str:
+    """MLIR writes a path as bytes, and the odd ones in base 16."""
+
+    def byte(escape: re.Match[bytes]) -> bytes:
+        return (
+            bytes([int(escape[1], 16)]) if escape[1] else {b"n": b"\n", b"t": b"\t"}.get(escape[2], escape[2])
+        )
+
+    return _ESCAPE.sub(byte, literal.encode("utf-8", "surrogateescape")).decode("utf-8", "surrogateescape")
 
 
 class Operation:
@@ -148,7 +159,7 @@ class Source:
             if alias:
                 pending += _LOCATION_PART.findall(self._definitions.get(alias, ""))[::-1]
             elif row:
-                places.append((unescape(file, 16), int(row), int(column)))
+                places.append((_unescape(file), int(row), int(column)))
         return tuple(places)
 
     @cached_property

@@ -108,8 +108,8 @@ def _loop_line(instructions: list[Instruction]) -> Trace:
 def _in_assembly(kernel: AssemblyKernel) -> Iterator[Fault]:
     program = kernel.program
     blocks, successors = program.blocks, program.successors
-    guards = {index for index, block in enumerate(blocks) if block.is_guard}
-    for loop in (each for each in (components(successors) if guards else ()) if each & guards):
+    joins = {index for index, block in enumerate(blocks) if block.joins_entries}
+    for loop in (each for each in (components(successors) if joins else ()) if each & joins):
         instructions = [each for index in sorted(loop) for each in blocks[index].instructions]
         shared = _what_lanes_share({each.kind for each in instructions if each.kind is not None})
         # Lanes leave the loop one by one only if a branch in it depends on the thread.

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from ..._audit import RULES, Input, Tally, Twins, walk
+from ..._audit import RULES, Input, Tally, Twins, Wording, walk
 from ..._support import settings
 from ..._support.errors import InputError
 from ..._support.progress import Bar
@@ -17,6 +17,7 @@ from .options import configure, ignored_rules, paths_and_command
 __all__ = ["configure", "main"]
 
 _STDIN = "<stdin>"
+_WORDING = Wording("audit", "audited", "compiled to")
 
 
 def _inputs(paths: list[str]) -> Iterator[Input]:
@@ -70,5 +71,5 @@ def _check_paths(paths: list[str], args: argparse.Namespace, tally: Tally) -> in
 def main(args: argparse.Namespace) -> int:
     settings.validated()
     paths, command = paths_and_command(args)
-    tally = Tally(args.format, RULES, ("audit", "audited"), ignored_rules(args.ignore), args.graph)
+    tally = Tally(args.format, RULES, _WORDING, ignored_rules(args.ignore), args.graph)
     return _check_command(command, args, tally) if command else _check_paths(paths, args, tally)

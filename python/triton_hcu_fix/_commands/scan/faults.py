@@ -1,0 +1,178 @@
+"""Judges what a walk met. A rule that `check` has too keeps its name here, as a warning."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..._audit import Finding, Rule
+from .events import Access, Events, Loop, Places
+from .values import Element, Origin, closure
+
+_CURED = "The plugin cures this: compile with triton-hcu-fix active. The kernel need not change."
+_SUMMARIES = {
+    "irreducible-loop": "A loop ends as the code before it does, so the compiler may give it two entries",
+    "lost-volatile": "A volatile or `.cv` load may be compiled as a plain one",
+    "acquire-poll": "A poll is promoted to an acquire load on PPU",
+    "uncovered-release": "A release does not cover the other warps",
+    "one-thread-order": "An atomic that synchronises orders only the thread that runs it",
+    "unshared-result": "A tensor atomic may not serve every thread that holds an element",
+    "masked-pair": "A packed 16-bit atomic uses one mask bit for two elements",
+    "unsigned-extreme": "A signed maximum or minimum may be taken as unsigned",
+    "uncompilable-atomic": "A tensor atomic may not compile",
+    "plain-load-wait": "A loop waits on a plain load",
+    "generated-kernel": "A kernel that is written at run time synchronises",
+}
+RULES = {name: Rule(name, "warning", summary, "scan.md") for name, summary in _SUMMARIES.items()}
+
+
+class Fault(NamedTuple):
+    rule: str
+    places: Places
+    problem: str
+    remedy: str = _CURED
+
+    def finding(self, kernel: str, artifact: str) -> Finding:
+        (file, line), *callers = self.places
+        return Finding(
+            self.rule, "warning", kernel, artifact, file, line, self.problem, self.remedy, (*callers,)
+        )
+
+
+def _synchronises(access: Access, needed: set[Origin]) -> bool:
+    """The passes' definition, which docs/repairs.md states."""
+    if not access.is_atomic:
+        return access.is_volatile or (access.is_coherent and access.in_while)
+    sem = access.arguments["sem"]
+    unlocks = access.name == "xchg" and not access.is_tensor and not sem.is_always("relaxed")
+    return access.name in ("cas", "poll") or unlocks or sem.may_be("acquire", "release") or access in needed
+
+
+def _of_tensor_atomic(access: Access, is_needed: bool) -> Iterator[tuple[str, str]]:
+    pointer, value = access.arguments["pointer"], access.arguments["val"]
+    if (
+        access.name == "add"
+        and access.is_masked
+        and access.arguments["mask"].rank
+        and pointer.counts_up
+        and value.element is Element.UNKNOWN
+    ):
+        yield (
+            "masked-pair",
+            "If this adds f16 or bf16, two elements at a time go under the mask of the first. Where the "
+            "mask parts them, it writes one element too many or too few.",
+        )
+    may_collide = not pointer.counts_up and not is_needed
+    if access.name in ("max", "min") and may_collide and value.element is not Element.WIDE_FLOAT:
+        yield (
+            "unsigned-extreme",
+            "On gfx942, lanes with one address first combine their values as if they were unsigned. If these "
+            "are integers of both signs, the wrong one wins.",
+        )
+    if access.name == "xchg":
+        yield "uncompilable-atomic", "An exchange on a tensor may not compile for gfx942 and its relatives."
+    if access.name == "cas":
+        yield "uncompilable-atomic", "A CAS on floats, or on several elements a thread, may not compile."
+        yield (
+            "unshared-result",
+            "If several threads hold an element of this tensor, each of them runs the CAS.",
+        )
+    elif is_needed:
+        yield (
+            "unshared-result",
+            "If this tensor is smaller than the workgroup, only one of the threads that hold an element may "
+            "get its result. The others go on with a wrong value.",
+        )
+
+
+def _of_order(access: Access) -> Iterator[tuple[str, str]]:
+    """For an access of a kernel that synchronises."""
+    sem = access.arguments["sem"]
+    if access.is_volatile or access.is_coherent:
+        yield (
+            "lost-volatile",
+            f"This {'volatile' if access.is_volatile else '`.cv`'} load may be read once, early or not at "
+            "all, and waves may see different values. A wait on it can hang or be skipped.",
+        )
+    if not access.is_atomic:
+        return
+    polls = access.name == "add" and access.in_while and access.arguments["val"].is_sometimes(0)
+    if polls and not access.is_tensor and sem.may_be("acquire"):
+        yield (
+            "acquire-poll",
+            "PPU compiles this poll to an acquire load, which may never see another program's update. "
+            "The loop can hang.",
+        )
+    if access.open_write and not access.is_tensor and sem.may_be(None, "release", "acq_rel"):
+        yield (
+            "uncovered-release",
+            "This release orders only the thread that runs it. Other warps may still be writing on line "
+            f"{access.open_write}, so a program that sees the release can read old data.",
+        )
+
+
+def _may_merge(loop: Loop, needed: set[Origin]) -> bool:
+    """MLIR merges blocks that are alike, from the loop's header back to a branch on the thread.
+
+    Code before the loop may have operations that the latch lacks, since those may be moved or folded away.
+    """
+    hands_over = any(each.is_atomic and each in needed for each in loop.accesses)
+    return (loop.exchanges or hands_over) and any(
+        before.kind == latch.kind and Counter(latch.arithmetic) <= Counter(before.arithmetic)
+        for before in loop.before
+        for latch in loop.latch
+    )
+
+
+def _waits_on_plain_load(loop: Loop) -> bool:
+    """Nothing but another program's write can end it, and it asks for nothing fresh."""
+    if loop.test is None:
+        return False
+    steering = closure(loop.test)
+    reads = [each for each in loop.accesses if each in steering]
+    if not reads or any(each.is_atomic or each.is_volatile or each.is_coherent for each in reads):
+        return False
+    makes_progress = any(each in closure(each.inputs) for each in steering & loop.carried)
+    read = closure(origin for each in reads for origin in each.inputs)
+    writes = (each.inputs for each in loop.accesses if each.name != "load")
+    return not makes_progress and all(read.isdisjoint(address) for address in writes)
+
+
+def _of_loop(loop: Loop, needed: set[Origin]) -> Iterator[Fault]:
+    if _may_merge(loop, needed):
+        yield Fault(
+            "irreducible-loop",
+            loop.places,
+            "This loop ends with the same kind of operation that precedes it. If the compiler merges "
+            "the two, some lanes go round while those they depend on are switched off: it can hang or give "
+            "wrong values.",
+        )
+    if _waits_on_plain_load(loop):
+        yield Fault(
+            "plain-load-wait",
+            loop.places,
+            "This loop waits on a plain load, so it can hang or be deleted.",
+            "The plugin cannot cure this. The kernel must change: wait on `tl.load(pointer, volatile=True)` "
+            "or on an atomic.",
+        )
+
+
+def faults(events: Events) -> list[Fault]:
+    """One for each rule and line, in order of place."""
+    needed = closure(events.needed)
+    synchronising = {each for each in events.accesses if _synchronises(each, needed)}
+    found = [fault for loop in events.loops for fault in _of_loop(loop, needed)]
+    for access in events.accesses:
+        problems = [*_of_order(access)] if synchronising else []
+        if access.is_atomic and access.is_tensor:
+            problems += _of_tensor_atomic(access, access in needed)
+        if access in synchronising and not problems:
+            problems.append(
+                (
+                    "one-thread-order",
+                    "The kernel synchronises through this atomic, which orders only the thread that runs it. "
+                    "Other warps can run ahead of it or fall behind, and read old data.",
+                )
+            )
+        found += [Fault(rule, access.places, problem) for rule, problem in problems]
+    first = {(fault.places[0], fault.rule): fault for fault in reversed(found)}
+    return [first[key] for key in sorted(first)]
