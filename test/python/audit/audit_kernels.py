@@ -225,5 +225,7 @@ def odd_constants(p, q, n, BLOCK: tl.constexpr):
 
 
 def build(kernel, arch="gfx90a", BLOCK=256, **options):
-    arguments = {"p": np.zeros(1, np.int32), "q": np.zeros(1, np.int32), "n": 1, "BLOCK": BLOCK}
-    return support.compile_kernel(kernel, arguments, arch, **options)
+    arguments = {"p": np.zeros(1, np.int32), "q": np.zeros(1, np.int32), "n": 7, "BLOCK": BLOCK}
+    return support.compile_kernel(
+        kernel, {name: arguments[name] for name in kernel.arg_names}, arch, **options
+    )
