@@ -1,0 +1,170 @@
+"""TRITON_HCU_FIX_WATCHDOG bounds every wait, and changes nothing else."""
+
+import inspect
+import re
+
+import pytest
+import triton
+import triton.language as tl
+from repair_support import case_outcomes, in_loops, outcomes, repairs, zeros
+from support import CORRECT_CASES, compile_kernel, environment, full
+from triton_hcu_fix import sim
+
+WAYS = ("atomic", "read first", "volatile", "cas", "vector", "float", "nested", "called", "semaphore")
+
+
+def watchdog(polls, profile="hcu"):
+    return environment(TRITON_HCU_FIX_WATCHDOG=str(polls), TRITON_HCU_FIX_PROFILE=f"amd={profile}")
+
+
+@triton.jit(noinline=True)
+def peek(cell):
+    return tl.atomic_add(cell, 0)
+
+
+@triton.jit
+def stuck(cell, out, WAY: tl.constexpr):
+    if tl.program_id(0) == 1:
+        if WAY == "atomic":
+            while tl.atomic_add(cell, 0, sem="acquire") < 50:
+                pass
+        elif WAY == "read first":
+            seen = tl.atomic_add(cell, 0)
+            while seen < 50:
+                seen = tl.atomic_add(cell, 0)
+        elif WAY == "volatile":
+            while tl.load(cell, volatile=True) < 50:
+                pass
+        elif WAY == "cas":
+            while tl.atomic_cas(cell, 0, 1) != 0:
+                pass
+        elif WAY == "vector":
+            while tl.min(tl.load(cell + tl.zeros([8], tl.int32), volatile=True)) < 50:
+                pass
+        elif WAY == "float":
+            while tl.atomic_add(cell, 0).to(tl.float32) < 49.5:
+                pass
+        elif WAY == "nested":
+            busy = 1
+            while busy != 0:
+                while tl.load(cell, volatile=True) != 0:
+                    pass
+                busy = tl.atomic_cas(cell, 0, 1)
+        elif WAY == "called":
+            while peek(cell) < 50:
+                pass
+        else:
+            while tl.atomic_add(cell, 1) >= 4:
+                tl.atomic_add(cell, -1)
+    tl.store(out + tl.program_id(0) * 256 + tl.arange(0, 256), 1)
+
+
+def stuck_arguments(way):
+    return {"cell": zeros() + 42, "out": zeros(512), "WAY": way}
+
+
+@pytest.mark.parametrize("profile", ["hcu", "portable"])
+@pytest.mark.parametrize("way", WAYS)
+def test_a_stuck_wait_names_the_kernel_the_line_the_program_and_the_value(way, profile, capsys):
+    arguments = stuck_arguments(way)
+    with watchdog(20, profile), pytest.raises(sim.FaultError), sim.device(seed=1, progress=False):
+        stuck[(2,)](**arguments)
+    said = re.fullmatch(
+        r"pid \(1, 0, 0\) .*watchdog: the wait on line (\d+) of kernel stuck\w* polled 20 times in a row; "
+        r"last value seen: 42\n",
+        capsys.readouterr().out,
+    )
+    source, first = inspect.getsourcelines(stuck.fn)
+    before = source[: int(said[1]) - first + 1]
+    branch = [line for line in before if "WAY ==" in line or "else:" in line][-1]
+    assert "while" in before[-1] and (way in branch or way == "semaphore")
+    assert not arguments["out"][256:].any(), "a wave got past the wait"
+
+
+def test_without_it_the_same_wait_hangs():
+    assert outcomes(stuck, lambda: stuck_arguments("atomic"), None, (2,), schedules=1) == {"deadlock"}
+
+
+@triton.jit
+def free_on_poll(cell, out, GOAL: tl.constexpr):
+    """Each poll leaves its number in the cell, so the wait ends on poll `GOAL`."""
+    polls = 1
+    while tl.atomic_xchg(cell, polls) < GOAL - 1:
+        polls += 1
+    tl.store(out, polls)
+
+
+@pytest.mark.parametrize("profile", ["hcu", "portable"])
+def test_the_last_poll_allowed_may_succeed(profile):
+    def launch(goal):
+        out = zeros()
+        with watchdog(5, profile), sim.device(progress=False):
+            free_on_poll[(1,)](zeros(), out, goal)
+        return out[0]
+
+    assert launch(5) == 5
+    with pytest.raises(sim.FaultError):
+        launch(6)
+
+
+@triton.jit
+def drain_queue(head, out, n, HOW: tl.constexpr):
+    total = 0
+    item = tl.atomic_add(head, 1)
+    while item < n:
+        if HOW == "store":
+            tl.store(out, item)
+        elif HOW == "atomic":
+            tl.atomic_add(out, item)
+        total += item
+        item = tl.atomic_add(head, 1)
+    tl.store(out + 1, total)
+
+
+@pytest.mark.parametrize("how", ["store", "atomic", "registers"])
+def test_a_loop_that_does_real_work_is_not_a_wait(how):
+    def arguments():
+        return {"head": zeros(), "out": zeros(2), "n": 100, "HOW": how}
+
+    def check(a):
+        assert a["out"][1] == 4950
+
+    with watchdog(3):
+        assert "bound-waits" not in repairs(compile_kernel(drain_queue, arguments()))
+        assert outcomes(drain_queue, arguments, check, (1,), schedules=1) == {"ok"}
+
+
+@pytest.mark.parametrize("name", CORRECT_CASES if full() else CORRECT_CASES[::8])
+def test_a_patient_watchdog_changes_no_result(name):
+    with watchdog(1_000_000):
+        assert case_outcomes(name, schedules=4) == {"ok"}
+
+
+@pytest.mark.one_triton
+@pytest.mark.parametrize("way", ["atomic", "read first", "volatile", "cas"])
+def test_a_trip_costs_three_more_instructions(way):
+    def trip():
+        text = compile_kernel(stuck, stuck_arguments(way)).asm["amdgcn"]
+        # The print has loops of its own. The wait is the kernel's first.
+        label = re.search(r"(\.LBB\w+):.*Inner Loop Header", text[text.index("\nstuck:") :])[1]
+        body = text.split(f"{label}:")[1].split(label)[0]
+        return re.findall(r"^\t([a-z]\w+)", body, re.MULTILINE)
+
+    without = trip()
+    with watchdog(1000):
+        assert (len(without), len(trip())) == (4, 7) and "s_barrier" not in trip()
+
+
+def test_off_it_leaves_no_trace():
+    with watchdog(0):
+        compiled = compile_kernel(stuck, stuck_arguments("atomic"))
+    assert "bound-waits" not in repairs(compiled) and len(in_loops(compiled)) <= 5
+
+
+@pytest.mark.one_triton
+@pytest.mark.parametrize("way", WAYS)
+def test_the_ppu_profile_uses_the_hosts_assert(way):
+    with environment(TRITON_HCU_FIX_WATCHDOG="20", TRITON_HCU_FIX_PROFILE="nvidia=ppu"):
+        compiled = compile_kernel(stuck, stuck_arguments(way), "sm80")
+    assert compiled.metadata.hcu_fix["fallback"] is None
+    assert "__assertfail" in compiled.asm["ptx"] and "vprintf" in compiled.asm["ptx"]
