@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import support
 
-from . import chart, compiling, counts, device, overheads, trips
+from . import chart, compiling, counts, device, nesting, overheads, trips
 
 
 def main():
@@ -22,6 +22,7 @@ def main():
         "counts": counts.report,
         "resources": compiling.report_resources,
         "compile": compiling.report_times,
+        "nesting": nesting.report,
         "overheads": overheads.report,
         "device": device.report,
     }

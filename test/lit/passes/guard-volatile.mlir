@@ -3,7 +3,7 @@
 module {
   // CHECK-LABEL: @tensor
   // CHECK:      %[[LOADED:.*]] = tt.load %{{.*}}cv{{.*}}isVolatile = true
-  // CHECK-NEXT: %[[GUARDED:.*]] = tt.elementwise_inline_asm "hcu_fix.guard 0" {{.*}}pure = false} %[[LOADED]]
+  // CHECK-NEXT: %[[GUARDED:.*]] = tt.elementwise_inline_asm "hcu_fix.guard 0 volatile" {{.*}}pure = false} %[[LOADED]]
   // CHECK-NEXT: tt.store %{{.*}}, %[[GUARDED]]
   tt.func @tensor(%p: tensor<256x!tt.ptr<i32>>, %n: i32) {
     %c0 = arith.constant 0 : i32

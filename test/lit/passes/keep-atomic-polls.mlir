@@ -8,7 +8,8 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
   tt.func @zeros(%p: !tt.ptr<i32>, %q: !tt.ptr<f32>, %n: i32) {
     %zero = arith.constant 0 : i32
     %minus_zero = arith.constant -0.0 : f32
-    %folds_to_zero = arith.muli %n, %zero : i32
+    // The host's folding may see more than ours would.
+    %folds_to_zero = arith.remsi %n, %n : i32
     %a = tt.atomic_rmw add, acquire, gpu, %p, %zero : (!tt.ptr<i32>, i32) -> i32
     %b = tt.atomic_rmw fadd, acquire, sys, %q, %minus_zero : (!tt.ptr<f32>, f32) -> f32
     %c = tt.atomic_rmw add, acquire, cta, %p, %folds_to_zero : (!tt.ptr<i32>, i32) -> i32

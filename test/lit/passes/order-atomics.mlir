@@ -1,4 +1,4 @@
-// RUN: %opt --pass order-atomics %s | FileCheck %s --implicit-check-not=.barrier
+// RUN: %opt --pass order-atomics %s | FileCheck %s --implicit-check-not=.barrier --implicit-check-not=waitcnt
 
 #wide = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [64], warpsPerCTA = [4], order = [0]}>
 !pointers = tensor<256x!tt.ptr<i32>, #wide>
@@ -6,6 +6,8 @@
 module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.target = "hip:gfx90a", "ttg.threads-per-warp" = 64 : i32} {
   // CHECK-LABEL: @release_and_acquire
   // CHECK-NEXT: tt.store
+  // CHECK-NEXT: arith.constant 3952
+  // CHECK-NEXT: s.waitcnt
   // CHECK-NEXT: .barrier
   // CHECK-NEXT: tt.atomic_rmw add, release
   // CHECK-NEXT: tt.atomic_rmw add, acquire
@@ -29,6 +31,8 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
 
   // CHECK-LABEL: @one_stands_already
   // CHECK-NEXT: tt.store
+  // CHECK-NEXT: arith.constant 3952
+  // CHECK-NEXT: s.waitcnt
   // CHECK-NEXT: gpu.barrier
   // CHECK-NEXT: tt.atomic_rmw
   tt.func @one_stands_already(%tile: !pointers, %v: !values, %flag: !tt.ptr<i32>, %n: i32) {
@@ -40,6 +44,8 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
 
   // CHECK-LABEL: @only_the_first_trip_needs_one
   // CHECK-NEXT: tt.store
+  // CHECK-NEXT: arith.constant 3952
+  // CHECK-NEXT: s.waitcnt
   // CHECK-NEXT: .barrier
   // CHECK-NEXT: scf.for
   tt.func @only_the_first_trip_needs_one(%tile: !pointers, %v: !values, %flag: !tt.ptr<i32>, %n: i32) {
@@ -52,6 +58,8 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
 
   // CHECK-LABEL: @the_previous_trip_has_written
   // CHECK-NEXT: scf.for
+  // CHECK-NEXT: arith.constant 3952
+  // CHECK-NEXT: s.waitcnt
   // CHECK-NEXT: .barrier
   // CHECK-NEXT: tt.atomic_rmw
   tt.func @the_previous_trip_has_written(%tile: !pointers, %v: !values, %flag: !tt.ptr<i32>, %n: i32) {
@@ -59,6 +67,48 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
       %a = tt.atomic_rmw add, release, gpu, %flag, %n : (!tt.ptr<i32>, i32) -> i32
       tt.store %tile, %v : !pointers
     }
+    tt.return
+  }
+
+  // CHECK-LABEL: @scalar_store_between_loads_of_its_argument
+  // CHECK:      tt.load
+  // CHECK-NEXT: .barrier
+  // CHECK-NEXT: tt.store
+  // CHECK-NEXT: .barrier
+  // CHECK-NEXT: tt.load
+  tt.func @scalar_store_between_loads_of_its_argument(%row: !tt.ptr<i32>, %n: i32) {
+    %tile = tt.splat %row : !tt.ptr<i32> -> !pointers
+    %before = tt.load %tile : !pointers
+    tt.store %row, %n : !tt.ptr<i32>
+    %after = tt.load %tile : !pointers
+    tt.return
+  }
+
+  // CHECK-LABEL: @other_arguments_do_not_overlap
+  tt.func @other_arguments_do_not_overlap(%tile: !pointers, %cell: !tt.ptr<i32>, %n: i32) {
+    %before = tt.load %tile : !pointers
+    tt.store %cell, %n : !tt.ptr<i32>
+    tt.return
+  }
+
+  // CHECK-LABEL: @an_integer_may_be_any_address
+  // CHECK:      tt.load
+  // CHECK-NEXT: .barrier
+  tt.func @an_integer_may_be_any_address(%tile: !pointers, %address: i64, %n: i32) {
+    %cell = tt.int_to_ptr %address : i64 -> !tt.ptr<i32>
+    %before = tt.load %tile : !pointers
+    tt.store %cell, %n : !tt.ptr<i32>
+    tt.return
+  }
+
+  // CHECK-LABEL: @unknown_code_may_have_written
+  // CHECK-NEXT: tt.elementwise_inline_asm
+  // CHECK-NEXT: arith.constant 3952
+  // CHECK-NEXT: s.waitcnt
+  // CHECK-NEXT: .barrier
+  tt.func @unknown_code_may_have_written(%flag: !tt.ptr<i32>, %n: i32) {
+    %v = tt.elementwise_inline_asm "mystery $0" {constraints = "=v", packed_element = 1 : i32, pure = false} -> i32
+    %a = tt.atomic_rmw add, release, gpu, %flag, %n : (!tt.ptr<i32>, i32) -> i32
     tt.return
   }
 }

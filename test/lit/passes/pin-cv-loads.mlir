@@ -8,9 +8,9 @@ module {
     tt.return %v : i1
   }
 
-  // The load before the loop stays as it is.
+  // The kernel synchronises, so the load before the loop is pinned too.
   // CHECK-LABEL: @wait_through_a_call
-  // CHECK-NEXT: tt.load %arg0 cacheModifier = cv : !tt.ptr<i1>
+  // CHECK-NEXT: tt.load %arg0 {{.*}}isVolatile = true
   tt.func @wait_through_a_call(%p: !tt.ptr<i1>) {
     %first = tt.load %p cacheModifier = cv : !tt.ptr<i1>
     scf.while : () -> () {

@@ -3,12 +3,9 @@
 #wide = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [64], warpsPerCTA = [4], order = [0]}>
 module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.target = "hip:gfx90a", "ttg.threads-per-warp" = 64 : i32} {
   // CHECK-LABEL: @scalar_steers_a_barrier
-  // CHECK:      %[[OWN:.*]] = tt.load
-  // CHECK-NEXT: %[[TENSOR:.*]] = tt.splat %[[OWN]]
-  // CHECK-NEXT: %[[BUFFER:.*]] = ttg.local_alloc %[[TENSOR]]
-  // CHECK-NEXT: .barrier
-  // CHECK-NEXT: %[[READ:.*]] = ttg.local_load %[[BUFFER]]
-  // CHECK-NEXT: %[[SHARED:.*]] = tt.unsplat %[[READ]]
+  // CHECK:      %[[SHARED:.*]] = scf.execute_region
+  // CHECK-NEXT:   tt.load
+  // CHECK:      } {hcu_fix.leader}
   // CHECK-NEXT: arith.cmpi slt, %[[SHARED]]
   tt.func @scalar_steers_a_barrier(%p: !tt.ptr<i32>, %n: i32) {
     %v = tt.load %p {isVolatile = true} : !tt.ptr<i32>
@@ -19,10 +16,9 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
     tt.return
   }
 
-  // The inner load's barrier is steered by the outer load.
-  // CHECK-LABEL: @sharing_spreads
-  // CHECK-COUNT-2: ttg.local_alloc
-  tt.func @sharing_spreads(%p: !tt.ptr<i32>, %n: i32) {
+  // CHECK-LABEL: @one_sample_steers_another
+  // CHECK-COUNT-2: hcu_fix.leader
+  tt.func @one_sample_steers_another(%p: !tt.ptr<i32>, %n: i32) {
     %outer = tt.load %p {isVolatile = true} : !tt.ptr<i32>
     %look = arith.cmpi slt, %outer, %n : i32
     %inner = scf.if %look -> i32 {
@@ -39,7 +35,7 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
   }
 
   // CHECK-LABEL: @no_barrier_is_steered
-  // CHECK-NOT: ttg.local_alloc
+  // CHECK: hcu_fix.leader
   tt.func @no_barrier_is_steered(%p: !tt.ptr<i32>, %n: i32) {
     %v = tt.load %p {isVolatile = true} : !tt.ptr<i32>
     %go = arith.cmpi slt, %v, %n : i32
@@ -52,7 +48,7 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
 
   // Each element has one owner, and the reduction already gives all waves one value.
   // CHECK-LABEL: @tensor_that_fills_the_workgroup
-  // CHECK-NOT: ttg.local_alloc
+  // CHECK-NOT: hcu_fix
   tt.func @tensor_that_fills_the_workgroup(%p: tensor<256x!tt.ptr<i32>, #wide>, %n: i32) {
     %v = tt.load %p {isVolatile = true} : tensor<256x!tt.ptr<i32>, #wide>
     %sum = "tt.reduce"(%v) <{axis = 0 : i32}> ({
@@ -68,13 +64,36 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
   }
 
   // CHECK-LABEL: @plain_load_of_memory_that_nobody_writes
-  // CHECK-NOT: ttg.local_alloc
+  // CHECK-NOT: hcu_fix
   tt.func @plain_load_of_memory_that_nobody_writes(%p: !tt.ptr<i32>, %n: i32) {
     %v = tt.load %p : !tt.ptr<i32>
     %go = arith.cmpi slt, %v, %n : i32
     scf.if %go {
       gpu.barrier
     }
+    tt.return
+  }
+
+  // Waves 2 and 3 hold copies, so the bit 128 of the thread's id tells who writes.
+  // CHECK-LABEL: @small_tensor_is_spread
+  // CHECK:      .barrier
+  // CHECK-NEXT: %[[OWN:.*]] = tt.load
+  // CHECK:      arith.constant 128
+  // CHECK:      scf.if
+  // CHECK-NEXT:   ttg.local_store %[[OWN]]
+  // CHECK:      .barrier
+  // CHECK-NEXT: %[[SHARED:.*]] = ttg.local_load
+  // CHECK-NEXT: tt.return %[[SHARED]]
+  tt.func @small_tensor_is_spread(%p: tensor<128x!tt.ptr<i32>, #wide>) -> tensor<128xi32, #wide> {
+    %v = tt.load %p {isVolatile = true} : tensor<128x!tt.ptr<i32>, #wide>
+    tt.return %v : tensor<128xi32, #wide>
+  }
+
+  // CHECK-LABEL: @only_the_owners_store_it
+  // CHECK-NOT: hcu_fix
+  tt.func @only_the_owners_store_it(%p: tensor<128x!tt.ptr<i32>, #wide>) {
+    %v = tt.load %p {isVolatile = true} : tensor<128x!tt.ptr<i32>, #wide>
+    tt.store %p, %v : tensor<128x!tt.ptr<i32>, #wide>
     tt.return
   }
 }

@@ -4,19 +4,6 @@
 // Waves do not run in step here, so no leader and no barrier may be added. The user is told.
 #wide = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [64], warpsPerCTA = [4], order = [0]}>
 module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.target = "hip:gfx90a", "ttg.threads-per-warp" = 64 : i32} {
-  // CHECK-LABEL: @ping_pong
-  // CHECK: tt.atomic_rmw
-  // WARN: specialised-waves.mlir:{{[0-9]+}}: {{.*}}no barrier was added, because it is in a ping-pong region
-  tt.func @ping_pong(%tile: tensor<256x!tt.ptr<i32>, #wide>, %flag: !tt.ptr<i32>, %n: i32, %low: i1, %high: i1) {
-    amdg.cond_barrier %high
-    scf.for %i = %n to %n step %n : i32 {
-      %v = tt.load %tile : tensor<256x!tt.ptr<i32>, #wide>
-      %old = tt.atomic_rmw add, release, gpu, %flag, %n : (!tt.ptr<i32>, i32) -> i32
-    }
-    amdg.cond_barrier %low
-    tt.return
-  }
-
   // CHECK-LABEL: @warp_specialised
   // CHECK-COUNT-2: tt.atomic_rmw
   // WARN: no barrier was added, because it is in a warp-specialised

@@ -1,5 +1,6 @@
 """Reads costs out of the assembly that Triton emits for AMD chips."""
 
+import collections
 import re
 from typing import NamedTuple
 
@@ -21,8 +22,8 @@ def resources(compiled):
     return Resources(compiled.metadata.shared, spills, field("; Occupancy"))
 
 
-def looping(assembly):
-    """The instructions that lie on a cycle. With one loop in the kernel, these are one trip of it."""
+def loops(assembly):
+    """The instructions of each outermost loop, in the order written."""
     instructions, labels = [], {}
     for line in assembly.splitlines():
         line = line.split(";")[0].strip()
@@ -37,6 +38,19 @@ def looping(assembly):
             flow.add_edge(index, labels[operands[0]])
         if opcode not in ("s_branch", "s_endpgm", "s_setpc_b64"):
             flow.add_edge(index, index + 1)
-    cycles = [part for part in networkx.strongly_connected_components(flow) if len(part) > 1]
-    on_cycle = set(networkx.nodes_with_selfloops(flow)).union(*cycles)
-    return [instructions[index] for index in sorted(on_cycle)]
+    parts = networkx.strongly_connected_components(flow)
+    cycles = sorted(sorted(part) for part in parts if len(part) > 1 or flow.has_edge(*[*part] * 2))
+    return [[instructions[index] for index in cycle] for cycle in cycles]
+
+
+def looping(assembly):
+    """The instructions that lie on a cycle. With one loop in the kernel, these are one trip of it."""
+    return [instruction for loop in loops(assembly) for instruction in loop]
+
+
+def accesses(compiled):
+    """How many loads and stores of global memory there are of each width, in bytes."""
+    widths = {"byte": 1, "short": 2, "dword": 4, "dwordx2": 8, "dwordx3": 12, "dwordx4": 16}
+    pattern = r"^\t(?:global|buffer|flat)_(load|store)_[us]?(byte|short|dword\w*)"
+    found = re.findall(pattern, compiled.asm["amdgcn"], re.MULTILINE)
+    return collections.Counter((kind, widths[width]) for kind, width in found)

@@ -73,7 +73,9 @@ def covering(strength, kinds=KINDS):
     groups = list(itertools.combinations(range(2, len(Point._fields)), strength))
     for kind in kinds:
         choose, met = random.Random(str(kind)).choice, set()
-        points = list(filter(is_defined, (Point(*kind, *map(choose, AXES)) for _ in range(400 * strength**2))))
+        points = list(
+            filter(is_defined, (Point(*kind, *map(choose, AXES)) for _ in range(400 * strength**2)))
+        )
         # The points that add most come first, which keeps the list short.
         for least in (len(groups), len(groups) * 2 // 3, len(groups) // 3, 1):
             for point in points:

@@ -12,18 +12,22 @@ TRITON = tuple(int(part) for part in triton.__version__.split(".")[:2])
 BYPASS = {"gfx90a": "glc", "gfx942": "sc0 sc1"}
 
 
-def outcomes(kernel, make_arguments, check, grid, arch="gfx90a", schedules=24, until=None, **options):
+def outcomes(
+    kernel, make_arguments, check, grid, arch="gfx90a", schedules=24, until=None, races=False, **options
+):
     """The set of what the schedules gave. Odd seeds start with noise in LDS and registers."""
     seen = set()
     for seed in range(schedules):
         arguments = make_arguments()
         try:
             with sim.device(
-                arch, seed=seed, noise=seed % 2 == 1, step_limit=2_000_000, progress=False
+                arch, seed=seed, noise=seed % 2 == 1, step_limit=2_000_000, progress=False, races=races
             ) as device:
                 launch(device, kernel, grid, arguments, **options)
             check(arguments)
             seen.add("ok")
+        except sim.RaceError:
+            seen.add("race")
         except sim.DeadlockError:
             seen.add("deadlock")
         except sim.StepLimitError:

@@ -40,7 +40,7 @@ def point(op, dtype, size, mask="none", use="dropped", address="row", buffer_ops
         point("max", "int32", 256, address="colliding", buffer_ops="0"),
         point("min", "int64", 2048, "holes", address="colliding"),
         point("xchg", "int32", 256),
-        point("cas", "int32", 4, use="stored", arch="gfx90a"),
+        point("cas", "int32", 4, use="spread", arch="gfx90a"),
         point("cas", "int64", 2048, use="stored", buffer_ops="0"),
         point("cas", "float32", 256),
     ],

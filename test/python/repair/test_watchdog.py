@@ -6,6 +6,7 @@ import re
 import pytest
 import triton
 import triton.language as tl
+from published.machine_code import loops
 from repair_support import case_outcomes, in_loops, outcomes, repairs, zeros
 from support import CORRECT_CASES, compile_kernel, environment, full
 from triton_hcu_fix import sim
@@ -117,11 +118,15 @@ def drain_queue(head, out, n, HOW: tl.constexpr):
         elif HOW == "atomic":
             tl.atomic_add(out, item)
         total += item
-        item = tl.atomic_add(head, 1)
+        if HOW == "counted":
+            item += 1
+            total += tl.load(out, volatile=True)
+        else:
+            item = tl.atomic_add(head, n // 100)
     tl.store(out + 1, total)
 
 
-@pytest.mark.parametrize("how", ["store", "atomic", "registers"])
+@pytest.mark.parametrize("how", ["store", "atomic", "registers", "counted"])
 def test_a_loop_that_does_real_work_is_not_a_wait(how):
     def arguments():
         return {"head": zeros(), "out": zeros(2), "n": 100, "HOW": how}
@@ -145,10 +150,11 @@ def test_a_patient_watchdog_changes_no_result(name):
 def test_a_trip_costs_three_more_instructions(way):
     def trip():
         text = compile_kernel(stuck, stuck_arguments(way)).asm["amdgcn"]
-        # The print has loops of its own. The wait is the kernel's first.
-        label = re.search(r"(\.LBB\w+):.*Inner Loop Header", text[text.index("\nstuck:") :])[1]
-        body = text.split(f"{label}:")[1].split(label)[0]
-        return re.findall(r"^\t([a-z]\w+)", body, re.MULTILINE)
+        # The print has loops of its own, all longer.
+        (wait,) = [
+            loop for loop in loops(text) if re.search("global_.* glc", loop[0] + loop[1]) and len(loop) < 10
+        ]
+        return wait
 
     without = trip()
     with watchdog(1000):
