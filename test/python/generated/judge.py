@@ -43,6 +43,7 @@ def judge(path, repaired=True, first_seed=0, schedules=SCHEDULES, step_limit=STE
     settings = support.environment(
         TRITON_HCU_FIX=str(int(repaired)),
         TRITON_HCU_FIX_PROFILE=f"{_backend().name}={profile}",
+        _TRITON_HCU_FIX_STRICT_RELEASE=str(int(repaired)),
         AMDGCN_USE_BUFFER_OPS=str(int(buffer_ops == "on")),
     )
     with settings, warnings.catch_warnings():
