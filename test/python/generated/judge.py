@@ -4,7 +4,6 @@ import collections
 import dataclasses
 import functools
 import re
-import sys
 import traceback
 import warnings
 from typing import NamedTuple
@@ -54,8 +53,7 @@ def judge(path, repaired=True, first_seed=0, schedules=SCHEDULES, step_limit=STE
                 compiled = case.KERNEL.warmup(**arguments, grid=case.GRID, **_options(case))
         except Exception as error:
             traceback.print_exc()
-            is_front_end = isinstance(error, sys.modules["triton.compiler"].CompilationError)
-            return Verdict("refused" if is_front_end else "compile-error", repr(error)[-500:])
+            return Verdict("refused" if _is_front_ends(error) else "compile-error", repr(error)[-500:])
         most = 0
         for seed in range(first_seed, first_seed + schedules):
             # Of each kind of schedule, half the kernels get noise in LDS and registers.
@@ -71,6 +69,13 @@ def judge(path, repaired=True, first_seed=0, schedules=SCHEDULES, step_limit=STE
         return Verdict("flagged", complaint)
     accesses = ((kind, "dwordx" in size) for kind, size in _ACCESS.findall(compiled.asm["amdgcn"]))
     return Verdict("ok", "", most, collections.Counter(accesses))
+
+
+def _is_front_ends(error):
+    from triton.compiler import CompilationError
+
+    lacks_a_name = isinstance(error, AttributeError) and "module 'triton.language" in str(error)
+    return lacks_a_name or isinstance(error, CompilationError)
 
 
 def narrowed(repaired, stock):

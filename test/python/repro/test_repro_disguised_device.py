@@ -48,6 +48,39 @@ def test_the_time_limit_ends_a_hung_launch(disguised):
     assert result.stock.worst.explanation == ("no end after 3 s, so the process was killed",)
 
 
+NEVER_ENDS = """
+    @triton.jit
+    def KERNEL(out, offset):
+        while tl.atomic_add(out, 0) < offset:
+            pass
+    GRID = (1,)
+"""
+
+
+def test_the_watchdog_ends_a_repaired_wait_and_names_it(disguised, tmp_path):
+    options = session.Options(on="device", schedules=3, time_limit=600, polls=50)
+    _, (result,) = session.run([write(tmp_path, "stuck", NEVER_ENDS)], options)
+    (trial,) = result.fixed.trials
+    assert (trial.outcome, trial.label) == ("timeout", "launch 1 of 3")
+    assert "the wait on line 20 of kernel KERNEL polled 50 times in a row" in trial.explanation[0]
+
+
+def test_a_user_who_turns_the_watchdog_off_gets_the_plain_binary(disguised, tmp_path, monkeypatch):
+    monkeypatch.setenv("TRITON_HCU_FIX_WATCHDOG", "0")
+    options = session.Options(on="device", schedules=1, time_limit=3, polls=50)
+    _, (result,) = session.run([write(tmp_path, "stuck", NEVER_ENDS)], options)
+    assert result.fixed.worst.explanation == ("no end after 3 s, so the process was killed",)
+
+
+def test_where_the_watchdog_does_not_compile_the_kernel_runs_without(disguised, tmp_path):
+    change = """
+        warmup = KERNEL.warmup
+        KERNEL.warmup = lambda *a, **k: 1 / 0 if os.getenv("TRITON_HCU_FIX_WATCHDOG") else warmup(*a, **k)
+    """
+    _, (result,) = session.run([write(tmp_path, "case", change)], session.Options(on="device", schedules=1))
+    assert result.fixed.outcome == "ok" and "so it ran without" in result.fixed.warnings[0]
+
+
 def test_a_kernel_that_was_left_as_stock_is_not_launched(disguised, monkeypatch, capfd):
     monkeypatch.setenv("TRITON_HCU_FIX_SKIP", "kernel")
     status, out, _ = repro(capfd, "--on", "device", POLL)
@@ -74,3 +107,10 @@ def test_no_device_is_an_error_and_not_a_simulation(capfd, monkeypatch):
     status, out, err = repro(capfd, "--on", "device")
     assert (status, out) == (2, "")
     assert "there is no accelerator to run on" in err
+
+
+def test_an_old_triton_is_not_told_to_make_way_for_stock():
+    hidden = {f"{vendor}_VISIBLE_DEVICES": "-1" for vendor in ("CUDA", "HIP")}
+    done = support.cli("repro", "--on", "device", triton="3.1.0", env=hidden)
+    assert done.returncode == 2 and "there is no accelerator to run on" in done.stderr
+    assert "install" not in done.stderr

@@ -17,14 +17,22 @@ BROKEN_CHIPS = {
     "atomic_runs_once_in_one_wave": LANES_ARE_NOT_DROPPED,
     "volatile_sees_remote_write": (r"(global_load_dword .*) glc", r"\1"),
     "acquire_sees_released_data": (r"buffer_wbinvl1_vol", "s_nop 0"),
+    "acquire_refreshes_scalar_loads": (
+        r"global_load_dword (v\d+), v\d+, (s\[\d+:\d+\]) offset:4",
+        r"s_load_dword s7, \2, 0x4\n\ts_waitcnt lgkmcnt(0)\n\tv_mov_b32_e32 \1, s7",
+    ),
+    # A wave's own wait does nothing.
+    "release_covers_every_wave": (r"(atomic_add .*\n(?:.*\n)*?)\ts_waitcnt vmcnt\(0\).*", r"\1"),
 }
+#: How many schedules to try, where round robin does not keep a write in flight for long enough.
+SEEDS = {"release_covers_every_wave": 8}
 
 
-def complaint(case, change=None):
+def complaint(case, change=None, seed=0):
     arguments = case.arguments()
     if "PATIENCE" in arguments:
         arguments["PATIENCE"] = 500
-    with sim.device(), pytest.MonkeyPatch.context() as patch:
+    with sim.device(seed=seed), pytest.MonkeyPatch.context() as patch:
         if change:
             stages = case.compile(arguments).asm
             assembly, count = re.subn(*change, stages["amdgcn"])
@@ -35,7 +43,9 @@ def complaint(case, change=None):
 
 
 @pytest.mark.parametrize("path", session.built_in(probes), ids=probes.NAMES)
-def test_a_probe_tells_a_good_chip_from_a_broken_one(path):
+def test_a_probe_tells_a_good_chip_from_a_broken_one(path, monkeypatch):
+    monkeypatch.setenv("_TRITON_HCU_FIX_STRICT_RELEASE", "1")
     case = load(path)
-    assert not complaint(case)
-    assert complaint(case, BROKEN_CHIPS[Path(path).stem])
+    assert not any(complaint(case, seed=seed) for seed in range(SEEDS.get(Path(path).stem, 1)))
+    broken = BROKEN_CHIPS[Path(path).stem]
+    assert any(complaint(case, broken, seed) for seed in range(SEEDS.get(Path(path).stem, 1)))

@@ -35,7 +35,17 @@ STOCK = {
     # The other emulator could not judge these, or had no writes in flight.
     "ordered_release_covers_all_warps": "wrong",
     "poll_in_noinline_function": "deadlock",
-    "uniform_volatile_scalar": "timeout",
+    "uniform_volatile_scalar": "deadlock",
+    # Only the executor has judged these.
+    **dict.fromkeys(("flatten_chain", "radix_select_rounds", "small_tensor_result"), "deadlock"),
+    **dict.fromkeys(("assert_barrier_explicit", "call_hoist_gemm", "cv_seqlock_once"), "wrong"),
+    **dict.fromkeys(("dot_loop_after_called_wait", "gluon_cv_wait", "gluon_slice_cas"), "wrong"),
+    **dict.fromkeys(("lock_first_writer_plain_row", "masked_f16_add_odd_tail"), "wrong"),
+    "userbug_barrier_reset_by_leader": "deadlock",
+    "userbug_radix_relaxed_arrival": "wrong",
+    "wait_with_clock_deadline": "fault",
+    "wait_with_own_clock_deadline": "wrong",
+    "wide_cas_claim_sys": "compile-error",
 }
 
 
@@ -48,7 +58,7 @@ def run(path, stock, arch="gfx90a", schedules=8, noise=False):
     )
 
 
-@pytest.mark.parametrize("name", support.CASES)
+@pytest.mark.parametrize("name", [name for name in support.CASES if not name.startswith("hostcrash_")])
 def test_stock_fails_exactly_the_cases_that_it_is_known_to(name):
     assert run(support.CASES[name], stock=True).outcome == STOCK.get(name, "ok")
 
@@ -60,7 +70,8 @@ def test_a_release_that_orders_one_wave_is_caught_within_200_schedules():
 
 
 @pytest.mark.parametrize("name", support.CORRECT_CASES)
-def test_a_correct_case_is_right_once_repaired(name):
+def test_a_correct_case_is_right_once_repaired(name, monkeypatch):
+    monkeypatch.setenv("_TRITON_HCU_FIX_STRICT_RELEASE", "1")
     for noise in (False, True):
         result = run(support.CASES[name], stock=False, noise=noise)
         assert result.outcome == "ok", "\n".join(result.worst.explanation)

@@ -1,5 +1,6 @@
 """In the child: runs a case on the accelerator, through torch."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -71,6 +72,7 @@ def run(path: str, stock: bool, launches: int, time_limit: float, may_hang: bool
             result.trials.append(Trial("compile-error", explanation=(reason,)))
         if result.trials:
             return result
+        os.dup2(2, 1)  # Some runtimes give a failed assert's message on stdout, and the parent must see it.
         for number in range(1, launches + 1):
             result.trials.append(_trial(case, f"launch {number} of {launches}", time_limit))
             if result.trials[-1].outcome not in ("ok", "wrong"):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -28,6 +29,9 @@ POLLS = 1 << 22
 _STEP_LIMIT = 400_000_000
 #: Stock counts as endless at this many times the repaired build's longest launch, but never below the floor.
 _STOCK_FACTOR, _STOCK_FLOOR = 50, 10_000_000
+_ALARM = re.compile(r"triton-hcu-fix watchdog: .*? in a row(; last value seen: \S+)?")
+#: How `tl.device_print` begins a line.
+_PRINTED = "pid ("
 _FAILED_PASS = re.compile(r"Pipeline failed while executing \[`(\w+)`")
 
 
@@ -112,7 +116,12 @@ class _Session:
         def alone(path: str, stock: bool, polls: int = 0) -> Run:
             self._child.stop()
             launching = (self._launches, self._options.time_limit, self._options.stock, polls)
-            return self._run(on_device.run, path, stock, *launching)
+            run = self._run(on_device.run, path, stock, *launching)
+            said = self._child.diagnostics()
+            if alarm := _ALARM.search("\n".join((*said, *run.worst.explanation))):
+                run.trials[-1] = Trial("timeout", run.trials[-1].label, (printable(alarm[0]),))
+            sys.stderr.writelines(f"{printable(line)}\n" for line in said if line.startswith(_PRINTED))
+            return run
 
         def repaired(path: str) -> Run:
             """Under the watchdog, unless the user has set it or the host cannot compile it."""
