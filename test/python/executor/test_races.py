@@ -35,7 +35,7 @@ def gaps(body, arch="gfx90a", grid=1, waves=1, **options):
     """What is missing under each kind of schedule. None stands for a launch with no race."""
     program, found = _executor.Program(wrap(body, 2, arch, waves)), set()
     for seed in SEEDS:
-        result = launch(program, (words(256), words()), grid, 1024, seed=seed, races=True, **options)
+        result = launch(program, (words(256), words(256)), grid, 1024, seed=seed, races=True, **options)
         assert result.outcome == ("race" if result.race else "ok"), result.message
         found.add(result.race and result.race.gap)
     return found
@@ -167,6 +167,7 @@ def test_the_first_guess_of_a_swap_races_on_purpose():
 
 class TestWithinAWorkgroup:
     WRITE, READ = "ds_write_b32 v1, v0", f"ds_read_b32 v4, v1 | {LDS_WAIT}"
+    USE = "v_add_u32 v4, s12, v4 | global_store_dword v1, v4, s[6:7]"
 
     @pytest.mark.parametrize(
         ("first", "between", "second", "gap"),
@@ -188,7 +189,24 @@ class TestWithinAWorkgroup:
         ],
     )
     def test_a_barrier_orders(self, first, between, second, gap):
-        assert gaps(f"{first} | {between} | {SWAP} | {second}", waves=2) == {gap}
+        assert gaps(f"{first} | {between} | {SWAP} | {second} | {self.USE}", waves=2) == {gap}
+
+    @pytest.mark.parametrize(
+        ("use", "races"),
+        [
+            ("", False),
+            ("v_mov_b32 v4, 0 | global_store_dword v1, v4, s[6:7]", False),
+            ("s_mov_b64 exec, 0 | global_store_dword v1, v4, s[6:7]", False),
+            ("v_add_u32 v5, 1, v4 | global_store_dword v1, v5, s[6:7]", True),
+            ("ds_write_b32 v1, v4", True),
+            (f"v_cmp_eq_u32 vcc, 9, v4 | s_cbranch_vccnz 1f | {USE.replace('v4', 'v0')} | 1:", True),
+            (f"s_mov_b64 exec, 1 | v_mov_b32 v4, 0 | s_mov_b64 exec, -1 | {USE}", True),
+        ],
+    )
+    def test_a_load_races_only_if_its_wave_uses_the_value(self, use, races):
+        """As in an update in place, in which the second wave holds copies."""
+        body = f"v_readfirstlane_b32 s10, v0 | s_cmp_eq_u32 s10, 0 | s_cbranch_scc0 2f | {STORE} | s_endpgm"
+        assert gaps(f"{body} | 2: {SWAP} | {LOAD} | {use}", waves=2) == {"barrier" if races else None}
 
     @pytest.mark.parametrize(("wait", "gap"), [(WAIT, None), ("", "wait before barrier")])
     def test_a_load_to_lds_must_land_before_the_barrier(self, wait, gap):
@@ -227,9 +245,10 @@ def test_random_accesses_race_exactly_when_a_search_of_all_pairs_says_so(seed):
         data = "v[8:11]" if size == 16 else "v8"
         access = f"store_{name} v5, {data}" if is_store else f"load_{'u' * (size < 4)}{name} {data}, v5"
         body = f"v_subrev_u32 v5, {64 * wave}, v0 | v_cmp_gt_u32 vcc, {lanes}, v5 | s_mov_b64 exec, vcc"
+        use = "v_lshlrev_b32 v6, 2, v0 | ds_write_b32 v6, v8"
         body += f" | v_mul_lo_u32 v5, v5, {stride} | {value} | global_{access}, s[4:5] offset:{start}"
         code[group].append(
-            f"{body} | {WAIT} | s_mov_b64 exec, -1" + " | s_barrier" * (len(accesses) % 2 == 0)
+            f"{body} | {WAIT} | {use} | s_mov_b64 exec, -1" + " | s_barrier" * (len(accesses) % 2 == 0)
         )
     racing = {
         byte
@@ -240,7 +259,7 @@ def test_random_accesses_race_exactly_when_a_search_of_all_pairs_says_so(seed):
     }
     data = words(1024)
     program = _executor.Program(wrap(by_workgroup(*map(" | ".join, code)), waves=2))
-    result = launch(program, (data,), 2, seed=seed, races=True)
+    result = launch(program, (data,), 2, 512, seed=seed, races=True)
     assert result.outcome == ("race" if racing else "ok")
     assert not racing or result.race.address - data.ctypes.data in racing
 

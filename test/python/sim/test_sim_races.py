@@ -118,6 +118,27 @@ def test_an_atomic_that_llvm_expands_is_still_one_atomic(arch):
         assert cells.tolist() == [7, 3, np.float16(6).view(np.int16), 0]
 
 
+@triton.jit
+def double_in_place(x, out, USES: tl.constexpr):
+    """Four waves load each element, and one stores it."""
+    lane = tl.arange(0, 64)
+    old, scale = tl.load(x + lane), tl.load(x + 64)
+    tl.store(x + lane, 2 * old)
+    tl.store(x + 64, scale + 1)
+    tl.store(out + tl.arange(0, 256), scale if USES else 1)
+
+
+@pytest.mark.parametrize("arch", support.ARCHS)
+def test_the_copies_of_an_update_in_place_race_only_if_they_are_used(arch):
+    x, out = np.ones(65, np.int32), np.zeros(BLOCK, np.int32)
+    for seed in range(8):
+        with sim.device(arch, seed, races=True):
+            double_in_place[(1,)](x, out, False)
+    assert x.tolist() == [256] * 64 + [9]
+    for error in races(arch, lambda: double_in_place[(1,)](x, out, True)):
+        assert "a race on x[64]" in str(error)
+
+
 def test_detection_is_off_by_default():
     with sim.device() as device:
         hand_over_with("release", "relaxed", "gpu")
