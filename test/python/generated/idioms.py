@@ -42,8 +42,6 @@ def _critical_section(w, at, nest):
     if guarded == "scalar":
         w.write(f"{pointers} = {w.cells('sum', INT32, [0] * at.visits, [total] * at.visits)} + {at.visit}")
     else:
-        # A wave that only holds copies loads them too, perhaps after their owner's store, and drops them.
-        w.is_racy |= w.block < w.threads
         tile = w.tiles("tile", at.visits, f"{{}} == {total}", fill=-9 * (guarded != "tile"))
         w.write(f"{pointers} = {tile} + {at.visit} * {w.block} + (lane + 64 * pid) % {w.block}")
     value = w.name("value")

@@ -43,10 +43,8 @@ class Program:
 @st.composite
 def programs(draw):
     num_warps = draw(st.sampled_from([1, 2, 4, 8, 16, 1]))
-    w = Writer(
-        draw, draw(st.integers(2, 4)), draw(st.sampled_from([64, 128, 32, 64])) * num_warps, 64 * num_warps
-    )
-    w.features |= {f"warps: {num_warps}", *[WIDE] * (w.block > w.threads)}
+    w = Writer(draw, draw(st.integers(2, 4)), draw(st.sampled_from([64, 128, 32, 64])) * num_warps)
+    w.features |= {f"warps: {num_warps}", *[WIDE] * (w.block > 64 * num_warps)}
     arch, profile = w.feature("arch", "gfx90a", "gfx942"), w.feature("profile", "hcu", "hcu", "portable")
     buffer_ops = w.feature("buffer ops", True, True, True, False)
     _Body(w).sequence(Place(range(len(w.totals))), leave=lambda: (w.store_total(), w.write("return")))

@@ -11,7 +11,7 @@ from .buffers import HOMES, Buffers, literal
 from .cells import TYPES
 
 #: In the docstring of a case that the race detector must not judge.
-RACY = "A plain load races harmlessly."
+RACY = "A plain load races on purpose."
 #: The feature of a kernel in which a thread may access several elements at once.
 WIDE = "accesses: wide"
 
@@ -57,11 +57,11 @@ class Place:
 class Writer:
     """Every program keeps a running total `acc`, which all its warps store at the end."""
 
-    def __init__(self, draw, programs, block, threads):
-        self.draw, self.block, self.threads = draw, block, threads
+    def __init__(self, draw, programs, block):
+        self.draw, self.block = draw, block
         self.totals = list(range(programs))
         self.features = set()
-        #: Whether a plain load races harmlessly, and whether asserts are compiled.
+        #: Whether a plain load races on purpose, and whether asserts are compiled.
         self.is_racy = self.is_debug = False
         self.buffers = Buffers(programs, block)
         self._homes = self.pick(*[HOMES[:1]] * 2, HOMES[1:2], HOMES[1:2], HOMES[2:3], HOMES)
