@@ -19,10 +19,16 @@ WORK = {"only waits": "pass", "a tile at each level": "tl.store(out + tl.arange(
 
 
 def source(depth, work):
-    lines = ["import triton", "import triton.language as tl", "@triton.jit", "def kernel(flags, out, n):"]
-    for level in range(depth):
-        lines.append(f"{' ' * (level + 1)}while tl.atomic_add(flags + {level}, 0, sem='acquire') < n:")
-    lines += [f"{' ' * (level + 2)}{work.format(level=level)}" for level in reversed(range(depth))]
+    """A function for each level, which is inlined. The frontend doubles its time with each loop in one."""
+    lines = ["import triton", "import triton.language as tl"]
+    for level in reversed(range(depth)):
+        lines += [
+            "@triton.jit",
+            f"def level_{level}(flags, out, n):",
+            f"    while tl.atomic_add(flags + {level}, 0, sem='acquire') < n:",
+            f"        level_{level + 1}(flags, out, n)" if level + 1 < depth else "",
+            f"        {work.format(level=level)}",
+        ]
     return "\n".join(lines)
 
 
@@ -44,7 +50,7 @@ def measure():
             for depth in DEPTHS:
                 path = Path(folder, f"nested_{len(rows)}.py")
                 path.write_text(source(depth, work))
-                timed = functools.partial(_cold_seconds, kernel_file.load(path).kernel)
+                timed = functools.partial(_cold_seconds, kernel_file.load(path).level_0)
                 ((stock, added),) = pairs.compare(timed, "0", "strict", REPEATS)
                 rows.append([name, depth, f"{stock * 1000:.0f} ms", f"{1 + added / stock:.2f}"])
     return rows

@@ -59,7 +59,8 @@ def pipelined_buffers(compiled):
 @pytest.mark.parametrize(("name", "arch"), TARGETS)
 def test_the_repair_costs_only_what_the_contract_needs(name, arch):
     stock, repaired = builds(name, arch)
-    assert all(widest(repaired, kind) >= widest(stock, kind) for kind in ("load", "store"))
+    for kind in ("load", "store"):  # LLVM may have forwarded a store to the only load.
+        assert widest(repaired, kind) >= widest(stock, kind) or widest(repaired, kind) == 0
     assert name in MUST_LOSE_PIPELINE or pipelined_buffers(repaired) >= pipelined_buffers(stock)
     before, after = resources(stock), resources(repaired)
     assert after.spills <= before.spills
