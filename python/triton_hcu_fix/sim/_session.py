@@ -8,7 +8,7 @@ import importlib.util
 import json
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -65,14 +65,7 @@ class Session:
 
 
 class _RunDevice(Device):
-    def _launch(
-        self,
-        kernel: Kernel,
-        grid: Sequence[Any],
-        lds_size: int,
-        arguments: Sequence[tuple[str, str, Any]],
-        also: Sequence[Any] = (),
-    ) -> None:
+    def _launch(self, kernel: Kernel, grid: Any, lds_size: int, arguments: Any, also: Any = ()) -> None:
         if self._cuda:
             from . import _torch
 

@@ -1,5 +1,6 @@
 """The functions of `torch.cuda` for a machine with one simulated device, whose launches are synchronous."""
 
+import abc
 import contextlib
 from collections.abc import Callable, Iterator
 from types import SimpleNamespace
@@ -98,8 +99,17 @@ class _Graph:
         registrations.refuse("a CUDA graph", "each launch runs when it is made")
 
 
+def _pass_for(real: type, ours: type) -> None:
+    """Until torch 2.6, Dynamo cannot be imported unless these two have their abstract bases."""
+    for base in real.__bases__:
+        if isinstance(base, abc.ABCMeta):
+            base.register(ours)
+
+
 @contextlib.contextmanager
 def simulated() -> Iterator[None]:
+    _pass_for(torch.cuda.Event, Event)
+    _pass_for(torch.cuda.Stream, _Stream)
     # As if the program's latest `torch.manual_seed` had found this device.
     generator = generators.default.manual_seed(torch.initial_seed())
     with (
