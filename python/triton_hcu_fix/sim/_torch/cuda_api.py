@@ -134,6 +134,7 @@ def simulated() -> Iterator[None]:
             get_device_capability=lambda device=None: (_properties().major, _properties().minor),
             get_arch_list=lambda: [_properties().gcnArchName],
         ),
+        patched(torch.backends.cudnn, is_acceptable=_constant(False)),
         patched(torch, Generator=generators.Generator),
         patched(torch.version, hip=torch.version.hip or _HIP_VERSION, cuda=None),
         patched(getattr(torch, "accelerator", SimpleNamespace()), synchronize=_constant(None)),

@@ -10,21 +10,31 @@ from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 import torch
-from torch._dynamo import eval_frame, exc, output_graph, utils
+from torch._dynamo import convert_frame, eval_frame, exc, output_graph, utils
 from torch._dynamo.variables import ConstantVariable, TensorVariable
 
 from .. import _driver
 from .._errors import UsageError
 from .._patches import patched
-from . import keys, marks, mode, tracing
+from . import keys, marks, mode, registrations, tracing
 from .marks import CPU, CUDA, Side
 
 #: What the graphs that Dynamo holds were compiled for.
 _compiled_for: Hashable = None
 
 
+def for_executor() -> contextlib.AbstractContextManager[None]:
+    return _tracing_for_the_cpu() if torch.__version__ >= "2.6" else patched(convert_frame, _compile=_refuse)
+
+
+def _refuse(*args: Any, **kwargs: Any) -> None:
+    registrations.refuse(
+        "torch.compile", "that needs torch 2.6, whose Inductor writes Triton for CPU tensors"
+    )
+
+
 @contextlib.contextmanager
-def for_executor() -> Iterator[None]:
+def _tracing_for_the_cpu() -> Iterator[None]:
     eval_frame.skip_code(mode.Mode.__torch_function__.__code__)
     eval_frame.skip_code(tracing.untraced.__code__)
     graph, tracer = output_graph.OutputGraph, output_graph.SubgraphTracer

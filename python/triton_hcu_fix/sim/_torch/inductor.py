@@ -12,6 +12,7 @@ from torch._inductor import compile_fx, config, utils
 from torch._inductor.choices import InductorChoices
 from torch._inductor.runtime import hints, triton_helpers
 from torch._inductor.runtime.benchmarking import benchmarker
+from torch.utils._triton import has_triton
 
 from .. import _driver
 from .._patches import patched
@@ -51,13 +52,20 @@ def for_executor() -> Iterator[None]:
 
 @contextlib.contextmanager
 def compiling() -> Iterator[None]:
-    with config.patch(_SETTINGS), autograd_config.patch(enable_autograd_cache=False):
+    has_triton()  # It keeps its answer, which it must give while the device is still there.
+    with (
+        config.patch({name: value for name, value in _SETTINGS.items() if hasattr(config, name)}),
+        autograd_config.patch(enable_autograd_cache=False),
+        # Or Inductor traces its patterns with "cuda" tensors, for which autograd asks a real driver.
+        patched(torch.cuda, is_available=lambda: False),
+        patched(torch.cuda.amp.common, amp_definitely_not_available=lambda: False),
+    ):
         yield
 
 
 def forget_kernels() -> None:
     """Inductor keeps them by their source alone."""
-    utils.clear_caches()
+    (getattr(utils, "clear_caches", None) or utils.clear_inductor_caches)()
 
 
 def _while_compiling(compile_graph: Callable[..., Any]) -> Callable[..., Any]:
