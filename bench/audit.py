@@ -2,8 +2,6 @@
 
 import os
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 import warnings
@@ -50,8 +48,7 @@ def _fill(cache, entries, size):
 
 def _check(cache):
     """CPU seconds of the whole process, start-up included, and its peak memory in MiB."""
-    command = [sys.executable, "-c", _CHECK, cache]
-    done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=True)
+    done = support.python("-c", _CHECK, cache)
     status, seconds, peak = done.stderr.split()
     assert status in "01", done.stderr
     return float(seconds), int(peak) / 1024

@@ -79,6 +79,13 @@ def cli(*arguments, **options):
     return python("-m", "triton_hcu_fix", *arguments, **options)
 
 
+def pipe(text, *command):
+    """Runs a tool, such as one of LLVM's, on `text`. It must succeed."""
+    done = subprocess.run(command, input=text, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, f"{command[0]} failed: {done.stderr}"
+    return done
+
+
 @contextlib.contextmanager
 def environment(**variables):
     with mock.patch.dict(os.environ, variables):

@@ -1,7 +1,6 @@
 """The rules on what Triton really compiles: the cases, published kernels and audit_kernels.py."""
 
 import os
-import subprocess
 
 import audit_kernels as kernels
 import published
@@ -217,7 +216,7 @@ def test_what_llvm_18_prints():
 
     def run(tool, *options):
         command = [tools / tool, "-O3", "-mcpu=gfx90a", *options]
-        return subprocess.run(command, input=source, capture_output=True, text=True, check=True).stdout
+        return support.pipe(source, *command).stdout
 
     assert rules(run("opt", "-S")) == ["irreducible-loop"]
     assert [each.rule for each in _audit.audit_assembly(run("llc"))] == ["irreducible-loop"]

@@ -1,7 +1,6 @@
 """`scalar-cache-load`: what it foresees in LLVM IR is what the code generator really emits."""
 
 import json
-import subprocess
 
 import pytest
 import support
@@ -76,7 +75,7 @@ FRESH = {
 
 def llvm_18(text, arch):
     command = [support.dependency("llvm18") / "bin" / "llc", "-O3", f"-mcpu={arch}"]
-    return subprocess.run(command, input=text, capture_output=True, text=True, check=True).stdout
+    return support.pipe(text, *command).stdout
 
 
 def tritons_llvm(text, arch):

@@ -4,7 +4,6 @@ The compiler picks the instructions, so these reach SDWA, packed and fused forms
 """
 
 import random
-import subprocess
 
 import numpy as np
 import pytest
@@ -215,7 +214,7 @@ class Kernel:
 
 def with_llvm_18(text, arch):
     command = [support.dependency("llvm18") / "bin/llc", f"-mtriple={TRIPLE}", f"-mcpu={arch}"]
-    return subprocess.run(command, input=text, capture_output=True, text=True, check=True, timeout=60).stdout
+    return support.pipe(text, *command).stdout
 
 
 def with_tritons_llvm(text, arch):

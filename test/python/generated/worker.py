@@ -13,7 +13,8 @@ from .judge import STEP_LIMIT, Verdict, judge, narrowed
 _SECONDS_A_BUILD = 300
 #: Stock is judged where it can change the verdict, and for this share of the rest. It doubles the cost.
 _STOCK_SAMPLE = 8
-_GENERAL_STAGE = re.compile(r"\bin make_ttg?ir\b")
+#: Failures that no repair concerns: in the host's general passes, and 3.1's at any comparison of bfloat16.
+_HOSTS_OWN = re.compile(r"\bin make_ttg?ir\b|'llvm.fcmp' op .* but got 'i16'")
 
 
 class Worker:
@@ -36,7 +37,7 @@ class Worker:
             stock = self._judge(path, repaired=False, first_seed=seed, step_limit=limit)
         if outcome == stock.outcome == "ok" and (detail := narrowed(repaired, stock)):
             outcome = "narrower"
-        elif outcome == "host-crash" and stock.outcome != "host-crash":
+        elif outcome == "host-crash" and stock.outcome not in ("host-crash", "compile-error"):
             outcome = "compile-error"
         return {"repaired": outcome, "detail": detail, "stock": stock.outcome, "seconds": self._seconds}
 
@@ -44,7 +45,7 @@ class Worker:
         self._child.stop()
 
     def _judge(self, path, **how):
-        """Adds an outcome: "host-crash", in the host's general passes, which come before any lowering."""
+        """Adds an outcome: "host-crash", for a failure to compile that is the host's own."""
         try:
             verdict, seconds = self._child.call(_timed, path, **how)
             self._seconds = round(self._seconds + seconds, 3)
@@ -52,7 +53,7 @@ class Worker:
             verdict = Verdict("crash", f"{lost}: {self._child.last_words()[:300]}")
         if verdict.outcome not in ("compile-error", "crash"):
             return verdict
-        is_general = any(map(_GENERAL_STAGE.search, self._child.diagnostics()))
+        is_general = any(map(_HOSTS_OWN.search, self._child.diagnostics()))
         detail = f"{self._child.native_error()[-300:]} {verdict.detail}".strip()
         return Verdict("host-crash" if is_general else verdict.outcome, detail)
 

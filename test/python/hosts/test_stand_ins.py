@@ -5,7 +5,6 @@ The plugin is reached only through its start-up hook here, because FlagTree's fi
 
 import json
 import re
-import subprocess
 
 import flagtree
 import pytest
@@ -22,7 +21,7 @@ VOLATILE = ["volatile_i64_relay", "volatile_vector_all_gather"]
 def is_irreducible(llvm_ir, tools):
     """Asks the vendor's version of LLVM, and not our own audit."""
     command = [support.dependency(tools) / "bin/opt", "-passes=print<cycles>", "-disable-output"]
-    cycles = subprocess.run(command, input=llvm_ir, text=True, capture_output=True, check=True).stderr
+    cycles = support.pipe(llvm_ir, *command).stderr
     return bool(re.search(r"entries\([^ )]+ ", cycles))
 
 
@@ -87,7 +86,7 @@ def test_metax_stock_is_broken_by_mlir_opt_alone(metax, name):
     kernel = metax["stock"][name]
     translate = [support.dependency("mlir19") / "bin/mlir-translate", "-mlir-to-llvmir"]
     text = older_llvm.for_mlir_19(kernel["mlir"])
-    unmerged = subprocess.run(translate, input=text, text=True, capture_output=True, check=True).stdout
+    unmerged = support.pipe(text, *translate).stdout
     assert not is_irreducible(unmerged, "mlir19")
     assert is_irreducible(kernel["llir"], "mlir19") and is_irreducible(kernel["final_ir"], "mlir19")
 

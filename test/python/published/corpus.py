@@ -7,8 +7,12 @@ import tempfile
 from pathlib import Path
 
 import support
+from triton_hcu_fix._hosts import offline
 
 from .loader import flaggems, source
+
+#: A value of each type that a launch does not specialise.
+_SCALARS = {"i32": 3, "fp32": 0.5}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,28 +29,16 @@ class Kernel:
     def function(self):
         return self.where() if callable(self.where) else flaggems(self.where)
 
-    def source(self, arch="gfx90a"):
-        from triton.compiler import ASTSource
-
-        function = self.function
-        types = {name: kind for kind, names in self.types.items() for name in names.split()}
-        types |= dict.fromkeys(self.constants, "constexpr")
-        assert set(types) <= set(function.arg_names), set(types) - set(function.arg_names)
-        signature = {name: types.get(name, "i32") for name in function.arg_names}
-        attributes = {}
-        for index, (parameter, kind) in enumerate(zip(function.params, signature.values(), strict=True)):
-            if kind.startswith("*"):
-                small = [["tt.pointer_range", 32]] if arch.startswith("gfx") else []
-                attributes[(index,)] = [["tt.divisibility", 16], *small]
-            elif parameter.name not in types and not parameter.do_not_specialize:
-                attributes[(index,)] = [["tt.divisibility", 16]]
-        return ASTSource(function, signature, self.constants, attributes)
+    def arguments(self):
+        names = self.function.arg_names
+        types = {name: kind for kind, listed in self.types.items() for name in listed.split()}
+        assert {*types, *self.constants} <= set(names), {*types, *self.constants} - set(names)
+        typed = {name: _SCALARS.get(kind) or offline.Pointer(kind[1:]) for name, kind in types.items()}
+        return dict.fromkeys(names, 16) | typed | self.constants
 
     def compile(self, arch="gfx90a", **options):
-        import triton
-
         options = {"num_warps": self.num_warps, **options}
-        return triton.compile(self.source(arch), target=support.gpu_target(arch), options=options)
+        return offline.compile(self.function, self.arguments(), support.gpu_target(arch), **options)
 
 
 def _kernel(where, types, ones="", num_warps=4, **constants):
