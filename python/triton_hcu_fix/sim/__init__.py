@@ -8,7 +8,7 @@ A pass here is evidence, not proof. docs/executor.md is the manual.
 
 from ._context import Device, device
 from ._errors import DeadlockError, FaultError, LaunchError, RaceError, StepLimitError, UnsupportedError
-from ._records import Counters, Launch, Place, Wave
+from ._launches import Counters, Launch, Place, Wave
 
 __all__ = [
     "Counters",

@@ -20,10 +20,10 @@ class Device(BareDevice):
     """
 
     def __enter__(self) -> "Device":
-        from . import _hooks
+        from . import _interception
 
         with contextlib.ExitStack() as context:
-            context.enter_context(_hooks.active(self))
+            context.enter_context(_interception.active(self))
             if self._cuda:
                 from . import _torch
 

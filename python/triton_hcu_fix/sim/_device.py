@@ -15,8 +15,8 @@ from . import _arguments, _host
 from ._cells import Cells
 from ._errors import ERRORS, StuckWaitError, UsageError
 from ._kernel import Ending, Kernel
+from ._launches import Counters, Launch
 from ._printing import Console
-from ._records import Counters, Launch
 from ._running import Progress, stoppable
 
 #: For the project's own tests, which hold the repair to more than LLVM's sequences promise.

@@ -18,7 +18,7 @@ from .._support import settings as _settings
 from . import _arguments, _kernel
 from ._device import BareDevice
 from ._errors import UsageError
-from ._records import Launch
+from ._launches import Launch
 
 #: From Triton 3.4 on, loading a binary also tells the most threads that it may have.
 _TAKES_THREAD_LIMIT = "n_max_threads" in inspect.unwrap(CompiledKernel._init_handles).__code__.co_names

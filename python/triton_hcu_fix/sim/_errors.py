@@ -5,7 +5,7 @@ from typing import Any
 from .._support.errors import InputError
 from .._support.terminal import printable
 from ._explain import explain
-from ._records import Launch
+from ._launches import Launch
 
 
 class UsageError(InputError, ValueError):

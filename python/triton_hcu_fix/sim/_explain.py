@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from .._support.terminal import printable
-from ._records import Launch, Place, Wave
+from ._launches import Launch, Place, Wave
 from ._source import reads_memory
 
 _MOST_GROUPS = 6

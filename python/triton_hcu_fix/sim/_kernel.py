@@ -9,8 +9,8 @@ from .. import _executor
 from . import _races
 from ._cells import Cells
 from ._explain import name_place
+from ._launches import Wave
 from ._printing import Assertion, Console
-from ._records import Wave
 from ._source import SourceMap, reads_memory
 
 _MOST_CELLS = 3

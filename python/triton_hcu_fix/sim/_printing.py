@@ -5,7 +5,7 @@ import struct
 import sys
 from typing import NamedTuple
 
-from ._records import Place
+from ._launches import Place
 
 _CONVERSION = re.compile(r"%([-+ #0]*\d{0,3}(?:\.\d{0,3})?)(hh|h|ll|l|z|j|t)?([diuxXocspfFeEgG%])")
 _BITS = {None: 32, "hh": 8, "h": 16}

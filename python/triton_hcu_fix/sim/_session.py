@@ -17,7 +17,7 @@ from . import _device
 from ._context import Device
 from ._errors import ERRORS
 from ._kernel import Kernel
-from ._records import Launch
+from ._launches import Launch
 
 #: How many launches this process has made under `run`.
 _launched = 0

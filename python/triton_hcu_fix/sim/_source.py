@@ -14,7 +14,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from .._executor import Instruction
-from ._records import Place
+from ._launches import Place
 
 
 class SourceMap:

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode, _get_current_function_mode_stack
 
-from .. import _driver, _hooks
+from .. import _driver, _interception
 from . import keys, lenience, marks, registrations, tracing
 from .marks import CPU, CUDA, Side
 
@@ -55,7 +55,7 @@ def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         return _ANSWERS[function] if marks.on_device(args[0]) else function(*args, **kwargs)
     if function in _METHODS:
         return _METHODS[function](*args, **kwargs)
-    if function is _Tensor.data_ptr and marks.on_device(args[0]) and not _hooks.launching.get():
+    if function is _Tensor.data_ptr and marks.on_device(args[0]) and not _interception.launching.get():
         _driver.addressed[id(args[0].untyped_storage())] = args[0].untyped_storage()
     return operation(function, args, kwargs)
 
