@@ -15,7 +15,7 @@ from triton_hcu_fix._support import kernel_file
 
 from . import tables
 
-SIZES = (1_000, 10_000)
+SIZES = (500, 5_000)
 #: Compiling and auditing take turns this often, because the speed of a shared machine drifts.
 REPEATS = 3
 # A child's ru_maxrss starts from its parent's, which has Triton loaded. VmHWM is its own.
@@ -80,17 +80,30 @@ def report():
     tables.show("CPU time of `check` on a cache, beside a cold stock compile for gfx90a", header, rows)
 
 
-def _many_waits(count, nested):
-    """A kernel with that many waits, each on its own lines, with a volatile load and a hand-over."""
-    lines = ["import triton", "import triton.language as tl", "@triton.jit", "def kernel(p, q, n):"]
+def _in_a_row(count):
+    """Each wait is on lines of its own, and stock gives it two entries and drops its volatile."""
+    lines = ["import triton", "import triton.language as tl", "@triton.jit", "def kernel(flags, out, n):"]
     for index in range(count):
-        indent = "    " * (1 + index * nested)
         lines += [
-            f"{indent}seen{index} = tl.atomic_add(p + {index}, 0)",
-            f"{indent}while seen{index} < tl.load(q + {index}, volatile=True):",
-            f"{indent}    seen{index} = tl.atomic_add(p + {index}, 0)",
+            f"    seen = tl.atomic_add(flags + {index}, 0)",
+            f"    while seen < tl.load(out + {index}, volatile=True):",
+            f"        seen = tl.atomic_add(flags + {index}, 0)",
         ]
     return "\n".join(lines)
+
+
+def _nested(count):
+    """Through calls, because Triton's frontend takes twice as long with each loop that it nests."""
+    text = "import triton\nimport triton.language as tl\n"
+    for level in range(count):
+        inner = f"level_{level + 1}(flags, out, n)" if level + 1 < count else "pass"
+        text += (
+            f"@triton.jit\ndef {f'level_{level}' if level else 'kernel'}(flags, out, n):\n"
+            f"    while tl.atomic_add(flags + {level}, 0, sem='acquire') < n:\n"
+            f"        {inner}\n"
+            f"        tl.store(out + tl.arange(0, 256), {level})\n"
+        )
+    return text
 
 
 def _seconds(work):
@@ -101,7 +114,7 @@ def _seconds(work):
 
 def _build_and_audit(kernel):
     """The CPU seconds of a cold compile, the least of an audit, and the lines of LLVM IR."""
-    arguments = {"p": np.zeros(1, np.int32), "q": np.zeros(1, np.int32), "n": 7}
+    arguments = {"flags": np.zeros(1, np.int32), "out": np.zeros(1, np.int32), "n": 7}
     compiling, compiled = _seconds(lambda: support.compile_kernel(kernel, arguments))
     path = next(each for each in compiled.metadata_group.values() if each.endswith(".llir"))
     auditing = min(_seconds(lambda: audit_file(Input(path, path)))[0] for _ in range(REPEATS))
@@ -111,16 +124,20 @@ def _build_and_audit(kernel):
 def report_scaling():
     rows = []
     # The first only warms up.
-    for count, nested in ((1, False), (20, False), (200, False), (6, True), (18, True)):
+    for count, shape in ((1, _nested), (10, _in_a_row), (100, _in_a_row), (6, _nested), (18, _nested)):
         with tempfile.TemporaryDirectory() as scratch, support.environment(TRITON_CACHE_DIR=scratch):
-            Path(scratch, "waits.py").write_text(_many_waits(count, nested))
+            Path(scratch, "waits.py").write_text(shape(count))
             kernel = kernel_file.load(Path(scratch, "waits.py")).kernel
             with support.stock():
                 stock = _build_and_audit(kernel)
             repaired = _build_and_audit(kernel)
         per_line = [f"{auditing / lines * 1e6:.0f} us" for _, auditing, lines in (stock, repaired)]
         rows.append(
-            [f"{count} {'nested' if nested else 'in a row'}", *per_line, f"{repaired[0] / stock[0]:.2f}x"]
+            [
+                f"{count} {'nested' if shape is _nested else 'in a row'}",
+                *per_line,
+                f"{repaired[0] / stock[0]:.2f}x",
+            ]
         )
     header = ["Waits", "Audit of stock, a line", "Audit of repaired, a line", "Compile, repaired to stock"]
     tables.show("CPU time of `check` for each line of LLVM IR, as a kernel grows", header, rows[1:])

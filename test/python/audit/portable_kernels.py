@@ -34,9 +34,10 @@ def tickets(p, h, n):
     tl.store(p + 256 + tl.arange(0, 256), tl.sum(old))
 
 
-@triton.jit
+@triton.jit(debug=True)
 def harmless(p, h, n):
     col = tl.arange(0, 256)
+    tl.device_assert(col + n > 0, "positive")
     total = 0.0
     for row in range(n):
         total += tl.sum(tl.load(h + row * 256 + col, mask=col < n, other=0.0).to(tl.float32))

@@ -117,6 +117,8 @@ def test_other_ways_to_split_a_barrier(body):
     [
         "br i1 %leader, label %t, label %e\nt: BARRIER\n call void @llvm.trap()\n unreachable\n"
         "e: BARRIER\n ret void",
+        'br i1 %leader, label %t, label %e\nt: BARRIER\n call void asm sideeffect "s_trap 2", ""()\n'
+        "br label %e\ne: BARRIER\n ret void",
         "%u = icmp eq i32 %n, 0\n br i1 %leader, label %a, label %b\na: br i1 %u, label %t, label %e\n"
         "b: br i1 %u, label %t, label %e\nt: BARRIER\n br label %e\ne: ret void",
         "%u = icmp eq i32 %n, 0\n %c = and i1 %u, %leader\n br i1 %c, label %e, label %b\n"
@@ -127,6 +129,7 @@ def test_other_ways_to_split_a_barrier(body):
     ],
     ids=[
         "failed assertion",
+        "failed assertion in Triton 3.9",
         "test copied into both arms",
         "test threaded through one arm",
         "after a divergent loop",

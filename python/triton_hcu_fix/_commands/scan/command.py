@@ -74,6 +74,9 @@ class _Scan:
         except UnreadableSource as error:
             yield str(error)
             return
+        except RecursionError:
+            yield "its aliases nest too deeply"
+            return
         self._kernels += map(_Kernel, generated_kernels(module))
         for function in functions:
             try:

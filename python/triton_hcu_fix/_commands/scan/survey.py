@@ -55,10 +55,8 @@ class Survey:
     def _look(self, function: Function) -> Glance:
         module = function.module
         text = module.source_of(function.node)
-        may_be_exposed, is_incomplete = (
-            any(word in text for word in _SUSPICIOUS) or _starts_at_sum(text),
-            False,
-        )
+        may_be_exposed = any(word in text for word in _SUSPICIOUS) or _starts_at_sum(text)
+        is_incomplete = False
         # Most names are Triton's own, and the search above has seen all there is to those.
         languages = {name for name in ("tl", "triton") if self._is_triton(module, name)}
         for name in set(_NAME.findall(text)):
