@@ -21,6 +21,7 @@ TYPES = {
     "cas": ("int16", "int32", "int64", "float16", "bfloat16", "float32", "float64"),
 }
 KINDS = [(op, dtype) for op, dtypes in TYPES.items() for dtype in dtypes]
+CONSTANTS = ("op", "mask", "use", "address", "scope", "sem")
 NUMPY = {
     "add": np.add,
     "min": np.minimum,
@@ -93,7 +94,7 @@ def update(
 ):  # fmt: skip
     if BFLOAT:
         cells = cells.to(tl.pointer_type(tl.bfloat16))
-    if N == 32:
+    if N == 32:  # noqa: SIM108 - the branches' shapes differ
         lane = tl.arange(0, 8)[:, None] * 4 + tl.arange(0, 4)[None, :]
     else:
         lane = tl.arange(0, N)
@@ -168,7 +169,10 @@ class Trial:
             "seen": np.zeros((PROGRAMS, self.point.size, self._wide), self._dtype),
             "count": self._count,
             "BFLOAT": self._bfloat,
-            **{name.upper(): getattr(self.point, name) for name in "op mask use address scope sem".split()},
+            **{
+                name.upper(): getattr(self.point, name)
+                for name in ["op", "mask", "use", "address", "scope", "sem"]
+            },
             "N": self.point.size,
             "WIDE": self._wide,
         }

@@ -3,13 +3,25 @@
 import re
 
 import numpy as np
+import pytest
 import triton
+from published.machine_code import looping
 from support import launch, load_case
 from triton_hcu_fix import sim
 
 #: 3.8 stopped merging blocks, and 3.9 mended more, so tests that show stock failing depend on this.
 TRITON = tuple(int(part) for part in triton.__version__.split(".")[:2])
 BYPASS = {"gfx90a": "glc", "gfx942": "sc0 sc1"}
+
+
+def since(version, lack):
+    return pytest.mark.skipif(
+        version > TRITON, reason=f"Triton before {version[0]}.{version[1]} has no {lack}"
+    )
+
+
+NEEDS_CV = since((3, 2), ".cv, and no wide volatile load")
+NEEDS_BUFFER_ATOMICS = since((3, 5), "knob for buffer atomics")
 
 
 def outcomes(
@@ -55,16 +67,7 @@ def instructions(compiled, pattern=""):
 
 
 def in_loops(compiled, pattern=""):
-    """The instructions in blocks that LLVM's comments place in a loop."""
-    found, inside = [], False
-    for line in compiled.asm["amdgcn"].splitlines():
-        if re.match(r"\.LBB|; %bb|\.Lfunc_end", line):
-            inside = "Loop" in line
-        elif re.match(r" +;.*Loop", line):
-            inside = True
-        elif line.startswith("\t") and inside and line.strip()[:1] not in ".;" and re.search(pattern, line):
-            found.append(line.strip())
-    return found
+    return [line for line in looping(compiled.asm["amdgcn"]) if re.search(pattern, line)]
 
 
 def barriers(compiled):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import triton
 import triton.language as tl
-from repair_support import TRITON, barriers, in_loops, instructions, outcomes, repairs, zeros
+from repair_support import NEEDS_CV, TRITON, barriers, in_loops, instructions, outcomes, repairs, zeros
 from support import compile_case, compile_kernel, environment, stock
 
 FAILS = {"wrong", "deadlock", "timeout", "race"}
@@ -48,13 +48,12 @@ def spread_a_sample(cell, out, HOW: tl.constexpr):
         tl.store(out + (tl.program_id(0) - 1) * 256 + lane, seen)
 
 
+@NEEDS_CV
 @pytest.mark.parametrize("how", ["scalar", "called", "small tensor", "clock"])
 def test_a_sample_has_one_value_whatever_it_is_used_for(how, profile):
     def check(a):
         assert (a["out"] == a["out"][:, :1]).all()
 
-    if TRITON < (3, 2) and how != "clock":
-        pytest.skip("this Triton has no .cv")
     arguments = lambda: {"cell": zeros(), "out": zeros((7, 256)), "HOW": how}  # noqa: E731
     right_only_once_repaired(spread_a_sample, arguments, check, (8,))
 
@@ -216,8 +215,13 @@ def copy_from(start, x, y, HOW: tl.constexpr):
 @pytest.mark.parametrize("how", ["load", "loop"])
 def test_what_the_host_knew_of_a_value_survives_its_hand_over(how, profile):
     halves = zeros(4096, np.float16)
-    compiled = compile_kernel(copy_from, {"start": zeros(), "x": halves, "y": halves, "HOW": how})
-    assert [each.split()[0].split("_")[-1] for each in instructions(compiled, "_store_")] == ["dwordx4"]
+
+    def stores():
+        compiled = compile_kernel(copy_from, {"start": zeros(), "x": halves, "y": halves, "HOW": how})
+        return [each.split()[0].split("_")[-1] for each in instructions(compiled, "_store_")]
+
+    # Triton 3.0 and 3.1 store no more than a word at a time.
+    assert stores() == (["dwordx4"] if TRITON >= (3, 2) else ["dword"] * 4)
 
 
 @triton.jit
@@ -226,7 +230,7 @@ def copy_hinted_tile(x, y, first):
     tl.store(y + tl.arange(0, 1024), tl.load(cells, volatile=True))
 
 
-@pytest.mark.skipif(TRITON < (3, 2), reason="this Triton cannot make a wide load volatile")
+@NEEDS_CV
 def test_hints_on_a_volatile_loads_pointers_survive():
     compiled = compile_kernel(copy_hinted_tile, {"x": zeros(), "y": zeros(), "first": 4})
     assert [each.split()[0] for each in instructions(compiled, "^(global|buffer)_load")] == [

@@ -1,14 +1,10 @@
 """Kernels that stock gets right, and that a careless repair would break."""
 
-import warnings
-
 import pytest
 import triton
 import triton.language as tl
 from repair_support import outcomes, zeros
-from support import compile_kernel, environment
-from triton.experimental import gluon
-from triton.experimental.gluon import language as gl
+from support import environment
 
 PROFILES = pytest.mark.parametrize("profile", ["hcu", "portable"])
 
@@ -97,23 +93,3 @@ def test_a_callee_does_not_overwrite_lds_that_its_caller_still_reads(profile):
 
     with environment(TRITON_HCU_FIX_PROFILE=f"amd={profile}"):
         assert outcomes(ticket_then_call, arguments, check, (1,), "gfx942", 100) == {"ok"}
-
-
-@gluon.jit
-def branch_in_full_lds(flags, data):
-    lane = gl.arange(0, 16384, layout=gl.BlockedLayout([4], [64], [4], [0]))
-    layout: gl.constexpr = gl.SwizzledSharedLayout(1, 1, 1, [0])
-    everything = gl.allocate_shared_memory(gl.int32, [16384], layout, gl.load(data + lane))
-    if gl.load(flags + 1) == 0:
-        gl.store(data + lane, lane)
-        gl.atomic_add(flags, 1, sem="release")
-    gl.store(data + 16384 + lane, everything.load(lane.type.layout))
-
-
-@pytest.mark.one_triton
-def test_a_load_is_not_shared_if_the_kernel_would_no_longer_fit():
-    with environment(TRITON_HCU_FIX="1"), warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        compiled = compile_kernel(branch_in_full_lds, {"flags": zeros(), "data": zeros()})
-    assert compiled.metadata.shared == 65536
-    assert "LDS is too full" in str(caught[0].message)

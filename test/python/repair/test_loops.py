@@ -47,7 +47,7 @@ def test_repeated_code_leaves_the_loop_whole(what):
     with environment(AMDGCN_USE_BUFFER_OPS="0"):
         assert irreducible_loops(compile_kernel(count_down, arguments()).asm["llir"]) == []
         assert outcomes(count_down, arguments, check, (1,), schedules=8) == {"ok"}
-        if TRITON < (3, 8) and what in ("reduction", "masked load"):
+        if (3, 2) <= TRITON < (3, 8) and what in ("reduction", "masked load"):
             with stock():
                 assert irreducible_loops(compile_kernel(count_down, arguments()).asm["llir"]) != []
 
@@ -72,7 +72,7 @@ def test_a_counted_loop_can_be_broken_too():
 
     assert irreducible_loops(compile_kernel(look_ahead, arguments()).asm["llir"]) == []
     assert outcomes(look_ahead, arguments, check, (1,), schedules=4) == {"ok"}
-    if TRITON < (3, 8):
+    if (3, 2) <= TRITON < (3, 8):
         with stock():
             assert irreducible_loops(compile_kernel(look_ahead, arguments()).asm["llir"]) != []
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import triton
 import triton.language as tl
-from repair_support import TRITON, barriers, case_outcomes, in_loops, outcomes, repairs, zeros
+from repair_support import NEEDS_CV, TRITON, barriers, case_outcomes, in_loops, outcomes, repairs, zeros
 from support import compile_case, compile_kernel, environment, stock
 from triton_hcu_fix._support.errors import RepairError
 
@@ -123,6 +123,7 @@ def watch_flags(flags, trips, views):
     tl.store(views + lane, tl.sum(view))
 
 
+@NEEDS_CV
 def test_waves_agree_on_a_small_tensor():
     def run(**options):
         arguments = lambda: {"flags": zeros(8), "trips": zeros(8 * 256), "views": zeros(8 * 256)}  # noqa: E731

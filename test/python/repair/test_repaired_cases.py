@@ -7,10 +7,11 @@ SCHEDULES = 200 if TRITON == (3, 6) or full() else 16
 #: Each reads with a plain load what another program may be writing. No repair can order that.
 RACY = ("origin_int_to_ptr_race", "thread_id_wait_address")
 BROKEN_ON_STOCK = (
-    "assert_barrier_explicit call_hoist_gemm cv_seqlock_once dot_loop_after_called_wait flatten_chain "
-    "gluon_cv_wait gluon_slice_cas lock_first_writer_plain_row masked_f16_add_odd_tail radix_select_rounds "
-    "wait_with_own_clock_deadline gluon_masked_f16_column gluon_masked_f16_repeats"
-).split()
+    *("assert_barrier_explicit", "call_hoist_gemm", "cv_seqlock_once", "dot_loop_after_called_wait"),
+    *("flatten_chain", "gluon_cv_wait", "gluon_slice_cas", "lock_first_writer_plain_row"),
+    *("masked_f16_add_odd_tail", "radix_select_rounds", "wait_with_own_clock_deadline"),
+    *("gluon_masked_f16_column", "gluon_masked_f16_repeats"),
+)
 
 
 @pytest.mark.parametrize("arch", ARCHS)
@@ -24,11 +25,15 @@ def test_a_correct_case_gives_right_values(name, arch):
     assert name in RACY or case_outcomes(name, arch, schedules=1, races=True) == {"ok"}
 
 
-@pytest.mark.parametrize("arch", ARCHS if full() else ARCHS[:1])
+@pytest.mark.parametrize(
+    "arch",
+    [
+        pytest.param(arch, marks=pytest.mark.full if TRITON != (3, 6) or arch != ARCHS[0] else ())
+        for arch in ARCHS
+    ],
+)
 @pytest.mark.parametrize("name", CORRECT_CASES)
 def test_the_portable_repair_is_enough(name, arch):
-    if not (TRITON == (3, 6) or full()):
-        pytest.skip("on other Tritons, the portable profile's cases run with --full")
     with environment(TRITON_HCU_FIX_PROFILE="amd=portable"):
         assert case_outcomes(name, arch, schedules=200 if full() else 24) == {"ok"}
         assert name in RACY or case_outcomes(name, arch, schedules=1, races=True) == {"ok"}

@@ -4,7 +4,16 @@ import numpy as np
 import pytest
 import triton
 import triton.language as tl
-from repair_support import TRITON, barriers, in_loops, instructions, outcomes, zeros
+from repair_support import (
+    NEEDS_BUFFER_ATOMICS,
+    TRITON,
+    barriers,
+    in_loops,
+    instructions,
+    outcomes,
+    since,
+    zeros,
+)
 from support import ARCHS, compile_kernel, environment, stock
 
 PROGRAMS = 3
@@ -97,6 +106,7 @@ def buffer_ops(monkeypatch):
     monkeypatch.setenv("AMDGCN_USE_BUFFER_OPS", "1")
 
 
+@NEEDS_BUFFER_ATOMICS
 def test_one_wave_needs_no_branch_lds_or_barrier(buffer_ops):
     compiled = compile_kernel(once, once_arguments("add", "int32"), num_warps=1)
     assert len(instructions(compiled, "^buffer_atomic_add")) == 1
@@ -106,6 +116,7 @@ def test_one_wave_needs_no_branch_lds_or_barrier(buffer_ops):
         assert instructions(compile_kernel(once, once_arguments("add", "int32"), num_warps=1), "saveexec")
 
 
+@NEEDS_BUFFER_ATOMICS
 def test_several_waves_share_one_barrier_and_never_change_exec(buffer_ops):
     compiled = compile_kernel(once, once_arguments("add", "int32", "acquire"), num_warps=4)
     assert instructions(compiled, r"saveexec|^\w+ exec") == []
@@ -197,6 +208,7 @@ def fill_lds(x, out, counter, n, SIDE: tl.constexpr):
     tl.store(out + rows * SIDE + columns, flipped + tl.atomic_add(counter + 1, 0))
 
 
+@since((3, 5), "gather that fills LDS")
 def test_a_kernel_that_fills_lds_still_fits():
     tile = np.arange(128 * 128, dtype=np.int32)
 
@@ -254,6 +266,7 @@ def wait_on_bfloat16(cell):
         pass
 
 
+@since((3, 4), "atomics on bfloat16")
 def test_a_wait_on_bfloat16():
     def check(a):
         assert a["cell"].tolist() == [0x3FC0, 0]
@@ -277,6 +290,9 @@ def test_a_wait_inside_a_counted_loop_keeps_its_fences_outside():
         assert (a["counters"] == 3).all()
 
     assembly = compile_kernel(rounds, arguments(), "gfx942").asm["amdgcn"]
-    trip = assembly.split("Inner Loop Header: Depth=2")[1].split("s_cbranch")[0]
+    # The block that branches back to its own label.
+    trip = re.search(
+        r"^(\.LBB\w+):((?:(?!^\.LBB).)*?)\ts_cbranch\w+ \1$", assembly, re.MULTILINE | re.DOTALL
+    )[2]
     assert re.findall(r"^\t([a-z]+)_", trip, re.MULTILINE) == ["global", "s", "v"]
     assert outcomes(rounds, arguments, check, (3,), "gfx942") == {"ok"}

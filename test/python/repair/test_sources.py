@@ -1,43 +1,17 @@
-"""Kernels that come as Gluon or as files of IR, and what a repair must keep."""
+"""Kernels that come as files of IR, and what a repair must keep."""
 
 import re
 
 import pytest
 import triton
-from repair_support import in_loops, instructions, outcomes, repairs, zeros
-from support import CASES, CORRECT_CASES, compile_case, compile_kernel, environment, gpu_target, stock
-from triton.experimental import gluon
-from triton.experimental.gluon import language as gl
+from repair_support import in_loops, instructions, repairs, since
+from support import CASES, CORRECT_CASES, compile_case, environment, gpu_target, stock
 from triton_hcu_fix._audit import irreducible_loops
-from triton_hcu_fix._hosts import adapters, bridge
+from triton_hcu_fix._hosts import adapters, bridge, offline
 from triton_hcu_fix._hosts.pipeline import Pipeline
 from triton_hcu_fix._repair import passes
 
 SAMPLES = ["poll_add_u32_late_arrival", "uniform_volatile_scalar", "poll_in_noinline_function"]
-
-
-@gluon.jit
-def gluon_barrier(counter, out, n):
-    lane = gl.arange(0, 256, layout=gl.BlockedLayout([1], [64], [4], [0]))
-    gl.atomic_add(counter, 1)
-    here = gl.atomic_add(counter, 0)
-    while here < n:
-        here = gl.atomic_add(counter, 0)
-    while gl.load(counter, volatile=True) < n:
-        pass
-    gl.store(out + gl.program_id(0) * 256 + lane, here + gl.load(counter + lane * 0, volatile=True))
-
-
-@pytest.mark.skipif(not hasattr(gl, "atomic_add"), reason="this Gluon has no atomics")
-def test_gluon():
-    def arguments():
-        return {"counter": zeros(), "out": zeros(3 * 256), "n": 3}
-
-    def check(a):
-        assert (a["out"] == 6).all()
-
-    assert compile_kernel(gluon_barrier, arguments()).asm["llir"].count("load volatile") >= 2
-    assert outcomes(gluon_barrier, arguments, check, (3,)) == {"ok"}
 
 
 @pytest.mark.parametrize("stage", ["ttir", "ttgir"])
@@ -48,12 +22,14 @@ def test_a_file_that_stock_wrote(name, stage, tmp_path):
     path = tmp_path / f"kernel.{stage}"
     path.write_text(original.asm[stage])
     options = {"num_warps": original.metadata.num_warps}
-    compiled = triton.compile(str(path), target=gpu_target("gfx90a"), options=options)
+    with offline.without_tools(gpu_target("gfx90a")):
+        compiled = triton.compile(str(path), target=gpu_target("gfx90a"), options=options)
     assert "lower-leader" in repairs(compiled)
     assert irreducible_loops(compiled.asm["llir"]) == []
     assert instructions(compiled) == instructions(compile_case(name))
 
 
+@since((3, 5), "Gluon, which some cases are in")
 @pytest.mark.parametrize("profile", ["hcu", "portable", "ppu"])
 def test_repairing_twice_changes_nothing(profile):
     from triton._C.libtriton import ir

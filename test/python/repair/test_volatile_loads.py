@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import triton
 import triton.language as tl
-from repair_support import BYPASS, TRITON, in_loops, instructions, outcomes, zeros
+from repair_support import BYPASS, NEEDS_CV, TRITON, in_loops, instructions, outcomes, zeros
 from support import ARCHS, compile_kernel, environment, stock
 
 LOADS = r"^(global|buffer|flat)_load"
@@ -49,6 +49,7 @@ def watch_arguments(dtype="int32", cache="", volatile=True, masked=False):
     ],
     ids=str,
 )
+@NEEDS_CV
 def test_a_wide_load_stays_wide_bypasses_l1_and_stays_in_its_loop(arch, buffer_ops, options):
     def check(a):
         x = np.where(np.arange(a["BLOCK"]) < 48, a["x"], 7) if a["MASKED"] else a["x"]
@@ -168,6 +169,7 @@ def wait_on_cv(flag, payload, out):
         tl.atomic_xchg(flag, 1)
 
 
+@NEEDS_CV
 def test_a_wait_on_a_cv_load_is_not_deleted():
     def run(**options):
         arguments = lambda: {"flag": zeros(), "payload": zeros(), "out": zeros()}  # noqa: E731
