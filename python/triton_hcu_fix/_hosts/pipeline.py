@@ -36,10 +36,10 @@ class Pipeline:
         rest = [language.TRITON] if language else []
         return Pipeline.of(lambda *given: stock(backend, *given, *rest), backend.parse_options({}))
 
-    def unpipelined(self) -> "Pipeline":
-        """The same stages at `num_stages=1`. They close over their options, so they are listed anew."""
+    def with_options(self, **changes: object) -> "Pipeline":
+        """Stages close over their options, so they are listed anew."""
         options = copy.copy(self.options)
-        object.__setattr__(options, "num_stages", 1)
+        vars(options).update(changes)
         return Pipeline.of(self._add_stages, options)
 
 

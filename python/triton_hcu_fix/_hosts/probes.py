@@ -22,8 +22,8 @@ from .target import Target
 #: one after the `xor` that it passes a result to the threads that hold copies.
 _KERNEL = Template("""
 #one = #$dialect.blocked<{sizePerThread = [1], threadsPerWarp = [$lanes],
-                         warpsPerCTA = [$waves], order = [0]}>
-module attributes {"$dialect.num-ctas" = 1 : i32, "$dialect.num-warps" = $waves : i32,
+                         warpsPerCTA = [4], order = [0]}>
+module attributes {"$dialect.num-ctas" = 1 : i32, "$dialect.num-warps" = 4 : i32,
                    "$dialect.threads-per-warp" = $lanes : i32, "$dialect.target" = "$chip"} {
   tt.func public @hcu_fix_probe(%cell: !tt.ptr<i32>, %value: i32, %buffer: $buffer) {
     %unused = tt.atomic_rmw add, release, gpu, %cell, %value : (!tt.ptr<i32>, i32) -> i32
@@ -69,12 +69,13 @@ _muting = threading.Lock()
 
 
 def examine(host: Host, pipeline: Pipeline, module: Any, dialect: str) -> Findings:
-    """`module` is TTGIR in that dialect, and lends its context and attributes. Raises `RepairError`."""
+    """`module` is TTGIR in that dialect, and lends its context and chip. Raises `RepairError`."""
     key = (host.name, host.target.amdgpu)
     if key in _found:
         return _found[key]
     lds_type, kernel = _parse_kernel(module, dialect)
     spelling = Spelling(bridge.barrier_op(module.context), dialect, lds_type, 0, features.has_unsplat())
+    pipeline = pipeline.with_options(num_warps=4, num_ctas=1)
     metadata = {"hash": "", "target": host.gpu_target, **vars(pipeline.options)}
     restore_sources = remember_sources()
     try:
@@ -104,7 +105,6 @@ def _parse_kernel(module: Any, dialect: str) -> tuple[str, Any]:
         text = _KERNEL.substitute(
             dialect=dialect,
             lanes=module.get_int_attr(f"{dialect}.threads-per-warp") or 32,
-            waves=module.get_int_attr(f"{dialect}.num-warps"),
             chip=bridge.module_string(module, f"{dialect}.target"),
             buffer=Template(lds_type).substitute(contents="1xi32", order="0"),
         )

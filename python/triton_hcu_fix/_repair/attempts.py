@@ -58,7 +58,7 @@ def prepare(point: str, draft: Draft, host: Host, pipeline: Pipeline) -> Draft:
 def advance(draft: Draft, metadata: Metadata, host: Host, pipeline: Pipeline) -> Attempt:
     """Takes a repaired kernel through one stage, up to `ttgir`."""
     if _FORBIDS_PIPELINING in draft.account.applied and not host.target.reads_loop_stages:
-        pipeline = pipeline.unpipelined()
+        pipeline = pipeline.with_options(num_stages=1)
     metadata = dict(metadata)
     made = _through_stage(draft, metadata, pipeline)
     return Attempt(

@@ -9,17 +9,21 @@ import triton
 from triton.backends.compiler import GPUTarget
 
 # Hashing Triton's own library would take most of a short child's time.
-triton.runtime.cache.triton_key = lambda: triton.__file__
+triton.runtime.cache.triton_key = triton.compiler.compiler.triton_key = lambda: triton.__file__
 
 POLL = "poll_add_u32_late_arrival"
 
 
 def compile_for(target, name):
-    """`name` is a case, or else a kernel of polls.py with its type and scope, as in "masked:float32:gpu"."""
+    """`name` is a case, a kernel of quirks.py, or one of polls.py as in "masked:float32:gpu"."""
     arch = target[1] if target[0] == "hip" else "sm80"
     with mock.patch.object(support, "gpu_target", lambda _: GPUTarget(*target)):
         if name in support.CASES:
             return support.compile_case(name, arch)
+        if ":" not in name:
+            from quirks import QUIRKS
+
+            return support.compile_kernel(QUIRKS[name].kernel, QUIRKS[name].arguments(), arch)
         import polls
 
         return polls.compile_poll(name, arch)
@@ -49,4 +53,5 @@ if __name__ == "__main__":
     repaired = {name: _result(request["target"], name) for name in request["repaired"]}
     with support.stock():
         stock = {name: _result(request["target"], name) for name in request["stock"]}
-    json.dump({"stock": stock, "repaired": repaired}, sys.stdout)
+    adapter = sys.modules["triton_hcu_fix._hosts.adapters"].for_target(GPUTarget(*request["target"])).adapter
+    json.dump({"stock": stock, "repaired": repaired, "vendor": adapter.title}, sys.stdout)

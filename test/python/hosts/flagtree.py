@@ -10,10 +10,18 @@ import support
 HERE = Path(__file__).parent
 _STAND_INS = HERE / "stand_ins"
 _TOOLS = {"hcu": "llvm18", "metax": "mlir19"}
+#: For the older hosts: the stock Triton inside, the backend's package, and the distribution's version.
+_OLDER = {
+    "old_hcu": ("3.2.0", "hcu", "3.0.0"),
+    "old_metax": ("3.2.0", "metax", "3.0.0+metax"),
+    "das": ("3.3.1", "amd", "3.3.0+das"),
+}
 
 
 def install(folder, host, name=None):
     """Returns the environment in which `import triton` finds the stand-in, under `name` if given."""
+    if host in _OLDER:
+        return _install_older(folder, host)
     name = name or host
     stock = Path(importlib.util.find_spec("triton").origin).parent
     backends = folder / "triton" / "backends"
@@ -41,6 +49,23 @@ def install(folder, host, name=None):
         "PYTHONPATH": search_path(folder),
         "TRITON_PTXAS_PATH": str(stock / "backends/nvidia/bin/ptxas"),
     }
+
+
+def _install_older(folder, host):
+    """These find their backends by folder. Hygon's are stock's own, under its names and numbers."""
+    inside, name, version = _OLDER[host]
+    stock = support.dependency(f"triton-{inside}") / "triton"
+    backends = folder / "triton" / "backends"
+    (backends / name).mkdir(parents=True)
+    own = ("backends", "__pycache__", "__init__.py")
+    _link(backends.parent, [path for path in stock.iterdir() if path.name not in own])
+    numbered = (stock / "__init__.py").read_text().replace(inside, version.partition("+")[0])
+    (backends.parent / "__init__.py").write_text(numbered)
+    _link(backends, (stock / "backends").glob("*.py"))
+    compiler = next((_STAND_INS / host).glob("compiler.py"), stock / "backends/amd/compiler.py")
+    _link(backends / name, [compiler, stock / "backends/amd/lib", _STAND_INS / "driver.py"])
+    (folder / f"triton-{version}.dist-info").mkdir()
+    return {"PYTHONPATH": search_path(folder)}
 
 
 def search_path(*folders):

@@ -30,6 +30,7 @@ def cache_history():
         {"TRITON_HCU_FIX": "strict"},
         {"TRITON_HCU_FIX_PROFILE": "amd=portable"},
         {"TRITON_HCU_FIX_SKIP": "kernel"},
+        {"TRITON_HCU_FIX_WATCHDOG": "1000"},
         {"TRITON_HCU_FIX": "0"},
     ]:
         with support.environment(**variables):

@@ -134,7 +134,7 @@ def test_passes_that_claim_a_repair_and_make_none(no_torch, tmp_path):
     "source, advice",
     [
         ("raise ModuleNotFoundError(\"No module named 'triton'\")", "This Python has no Triton"),
-        ("import os; os._exit(7)", "Triton failed (exit status 7)"),
+        ("import os; os._exit(7)", "Triton failed (the process exited with 7)"),
         ("__version__ = '3.1.0'", "Triton 3.1.0 is unlike any that this plugin knows"),
     ],
 )

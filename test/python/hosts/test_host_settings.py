@@ -1,4 +1,4 @@
-"""The three variables: what they choose, how they refuse nonsense, and their place in the cache key."""
+"""The variables: what they choose, how they refuse nonsense, and their place in the cache key."""
 
 import dataclasses
 import warnings
@@ -49,10 +49,13 @@ def test_every_setting_is_in_the_cache_key():
         key(TRITON_HCU_FIX_PROFILE="amd=portable"),
         key(TRITON_HCU_FIX_SKIP="a"),
         key(TRITON_HCU_FIX_SKIP="a,b"),
+        key(TRITON_HCU_FIX_WATCHDOG="1000"),
+        key(TRITON_HCU_FIX_WATCHDOG="1001"),
         key(AMDGCN_USE_BUFFER_ATOMICS="0"),
     ]
     assert len(set(keys)) == len(keys)
     assert key(TRITON_HCU_FIX="1", TRITON_HCU_FIX_SKIP="b, a") == keys[5]
+    assert key(TRITON_HCU_FIX_WATCHDOG=" 0 ") == key(TRITON_HCU_FIX_WATCHDOG="") == keys[0]
 
 
 def test_a_backend_that_is_left_alone_keeps_stocks_key():
@@ -94,6 +97,10 @@ BAD_VALUES = [
     ("TRITON_HCU_FIX_PROFILE", "portable", "takes backend=profile"),
     ("TRITON_HCU_FIX_PROFILE", "amd=fast", "among hcu, portable, ppu, off, not 'amd=fast'"),
     ("TRITON_HCU_FIX_PROFILE", "=ppu", "takes backend=profile"),
+    *(
+        ("TRITON_HCU_FIX_WATCHDOG", bad, "a number of polls")
+        for bad in ("on", "-1", "1e6", "2147483648", "²")
+    ),
 ]
 
 

@@ -31,7 +31,7 @@ def test_a_graph_cached_before_the_install_is_not_served(seen):
 
 
 def test_other_settings_miss_the_cache_and_stock_finds_its_own_again(seen):
-    assert seen["cache"][4:] == ["miss", "miss", "miss", "hit"]
+    assert seen["cache"][4:] == ["miss", "miss", "miss", "miss", "hit"]
 
 
 def test_a_compile_worker_repairs(seen):

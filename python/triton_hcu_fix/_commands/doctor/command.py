@@ -9,7 +9,10 @@ from collections.abc import Iterator
 
 from ..._support import settings as _settings
 from ..._support.terminal import printable, styled
-from . import Findings, Report, examine
+from . import Findings, examine
+from .findings import HOLDS
+
+_RAN_ON_THE_EXECUTOR = "A rule that holds ran right on the executor, a simulation. Nothing ran on a device."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,11 +32,24 @@ def _lines(findings: Findings) -> Iterator[str]:
             yield f"{label:<16}{printable(value)}"
     if findings.reports:
         yield ""
-        yield from _table(findings.reports)
+        yield from _table(
+            ("report", "stock", "as installed", "repairs"),
+            *(
+                (each.name, _faults(each.stock), _faults(each.fixed), ", ".join(each.repairs) or "none")
+                for each in findings.reports
+            ),
+        )
+    if findings.rules:
+        yield ""
+        yield from _table(
+            ("rule", "stock", "as installed"),
+            *((f"{each.number} {each.rule}", each.stock, each.fixed) for each in findings.rules),
+        )
     yield ""
     if findings.active:
         yield styled("The repair is active.", "green", sys.stdout)
-        yield "That is judged from the compiled code. `triton-hcu-fix repro` runs it."
+        ran = any(rule.fixed == HOLDS for rule in findings.rules)
+        yield _RAN_ON_THE_EXECUTOR if ran else "That is judged from the compiled code. Nothing was launched."
     else:
         yield styled("The repair is NOT active.", "red", sys.stdout)
     yield from map(printable, findings.advice)
@@ -58,12 +74,7 @@ def _anonymous(path: str | None) -> str:
     return f"~{path[len(home) :]}" if path and home and path.startswith(home + os.sep) else str(path)
 
 
-def _table(reports: list[Report]) -> Iterator[str]:
-    rows = [("report", "stock", "as installed", "repairs")]
-    rows += [
-        (each.name, _faults(each.stock), _faults(each.fixed), ", ".join(each.repairs) or "none")
-        for each in reports
-    ]
+def _table(*rows: tuple[str, ...]) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()

@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass, field
 
+#: The verdicts on a rule that do not count against it: it ran right on the executor; it could not be run, and
+#: the audit finds no fault; it could be neither run nor audited; stock cannot compile its kernel either.
+HOLDS, CLEAN, UNAUDITED, NOT_TRIED = "holds", "no fault", "unaudited", "not tried"
+
 
 @dataclass
 class Report:
@@ -14,6 +18,22 @@ class Report:
     #: The two builds have different LLVM IR.
     changed: bool
     repairs: list[str]
+
+
+@dataclass
+class Rule:
+    """One rule of the contract. A verdict is one of the four above, or says how its kernel failed."""
+
+    number: int
+    rule: str
+    stock: str
+    fixed: str
+    #: What the plugin or the compiler said against the repaired build.
+    problems: list[str]
+
+    @property
+    def is_broken(self) -> bool:
+        return self.fixed not in (HOLDS, CLEAN, UNAUDITED, NOT_TRIED)
 
 
 @dataclass
@@ -35,3 +55,5 @@ class Findings:
     target: str | None = None
     environment: dict[str, str] = field(default_factory=dict)
     reports: list[Report] = field(default_factory=list)
+    #: Empty if the reports already show that the repair is not active.
+    rules: list[Rule] = field(default_factory=list)

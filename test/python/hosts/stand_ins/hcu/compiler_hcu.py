@@ -6,11 +6,13 @@ for gfx90a. The IR that LLVM 18 ends with is kept in the metadata, as `final_ir`
 
 import dataclasses
 import functools
+import os
 import re
+import tempfile
 from types import SimpleNamespace
 
 from triton import knobs
-from triton._C.libtriton import amd
+from triton._C.libtriton import amd, ir
 
 from .. import borrow, older_llvm, tool
 
@@ -33,6 +35,25 @@ _stock.knobs = _like(knobs)
 knobs.hcu = vars(knobs).pop("amd")
 
 
+def _with_barriers_marked(module):
+    """The barriers that stand in TTGIR get a place of their own, which tells them from the host's."""
+    with tempfile.NamedTemporaryFile("w") as file:
+        file.write(re.sub(r"(gpu\.barrier) loc\(.*", r'\1 loc("explicit":1:1)', str(module)))
+        file.flush()
+        marked = ir.parse_mlir_module(file.name, module.context)
+    marked.context = module.context
+    return marked
+
+
+def _without_barriers_before_atomics(llir):
+    """With TLE, FlagTree's membar adds none. Stock's has the atomic's place, and comes before it."""
+    for place in set(re.findall(r"= atomicrmw .*(!dbg !\d+)$", llir, re.MULTILINE)):
+        atomic = re.search(f"= atomicrmw .*{place}$", llir, re.MULTILINE).start()
+        before = re.sub(rf".*call void @llvm\.amdgcn\.s\.barrier\(\).*{place}\n", "", llir[:atomic])
+        llir = before + llir[atomic:]
+    return llir
+
+
 class HIPBackend(_stock.HIPBackend):
     @staticmethod
     def make_ttgir(src, metadata, options):
@@ -40,7 +61,11 @@ class HIPBackend(_stock.HIPBackend):
 
     @staticmethod
     def make_llir(src, metadata, options):
-        return _stock.HIPBackend.make_llir(src, metadata, dataclasses.replace(options, arch="gfx90a"))
+        options = dataclasses.replace(options, arch="gfx90a")
+        if "STAND_IN_TLE" not in os.environ:
+            return _stock.HIPBackend.make_llir(src, metadata, options)
+        llir = _stock.HIPBackend.make_llir(_with_barriers_marked(src), metadata, options)
+        return _without_barriers_before_atomics(llir)
 
     @staticmethod
     def make_amdgcn(src, metadata, options):

@@ -1,8 +1,21 @@
 """PPU's shape on NVIDIA's lowering, which makes the same promotion. The "binary" is PTX."""
 
+import re
+
+from triton._C.libtriton import ir
+
 from .. import borrow
 
 _stock = borrow("nvidia", __package__)
+_print = ir.module.__str__
+
+
+def _misprint(module):
+    """PPU closes its MMA layout before the last field, and again after it."""
+    return re.sub(r"^#mma\d* = .*", r"\g<0>, vecSize = 2}>", _print(module), flags=re.MULTILINE)
+
+
+ir.module.__str__ = _misprint
 
 
 class PPUBackend(_stock.CUDABackend):
