@@ -133,4 +133,11 @@ def compile_kernel(kernel, arguments, arch="gfx90a", **options):
 
 def compile_case(name, arch="gfx90a", **options):
     case = load_case(name)
-    return compile_kernel(case.KERNEL, case.args(), arch, **{"num_warps": case.NUM_WARPS, **options})
+    from triton.compiler.errors import CompilationError
+
+    try:
+        return compile_kernel(case.KERNEL, case.args(), arch, **{"num_warps": case.NUM_WARPS, **options})
+    except CompilationError:
+        if on_reference_triton():
+            raise
+        pytest.skip("this Triton's frontend does not accept the case")

@@ -5,7 +5,7 @@ import re
 import sys
 from typing import Any
 
-from .._hosts import adapters, bridge
+from .._hosts import adapters, bridge, printing
 from .._hosts.pipeline import Pipeline
 from .._repair import passes as _repair
 from .._support import settings as _settings
@@ -79,7 +79,7 @@ def _with_line(error: str) -> str:
 
 def _run(text: str, passes: list[str] | None, profile: str | None) -> tuple[str, tuple[str, ...]]:
     backend, pipeline, context = _backend_for(text)
-    module = bridge.from_text(bridge.well_formed(text), context)
+    module = bridge.from_text(printing.well_formed(text), context)
     # The passes run whatever the switch says, since that is what was asked for.
     host = adapters.for_backend(backend, _settings.current()._replace(mode="1"))
     host = host._replace(target=host.target._replace(profile=profile or host.profile))

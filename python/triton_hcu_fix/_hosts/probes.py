@@ -57,6 +57,7 @@ class Findings(NamedTuple):
         reach = self.tensor_results_reach_copies and target.tensor_results_reach_copies
         return target._replace(
             orders_atomics=orders,
+            scans_miss_copies=target.amdgpu and self.spelling.dialect != Spelling().dialect,
             pairs_ignore_mask=not own_barrier,
             buffer_swap_fails=not orders,
             cas_runs_in_every_copy=target.cas_runs_in_every_copy and not orders,

@@ -29,6 +29,8 @@ class Target(NamedTuple):
     pairs_ignore_mask: bool = True
     #: The host turns an exchange into a buffer atomic that it then cannot compile.
     buffer_swap_fails: bool = True
+    #: AMD's scan of a short axis gives wrong values to the lanes that hold copies.
+    scans_miss_copies: bool = False
     #: Loads can have the cache modifier `.cv`.
     has_cv_modifier: bool = True
     #: The pipeliner obeys a loop's own stage count. If not, it reads only the kernel's `num_stages`.

@@ -9,7 +9,7 @@ made, and a copy of the metadata. Only stock's attempt, which comes last, spends
 
 from typing import Any, NamedTuple
 
-from .._hosts import bridge
+from .._hosts import printing
 from .._hosts.adapters import Host
 from .._hosts.pipeline import Metadata, Pipeline
 from . import byte_loads, passes
@@ -87,7 +87,7 @@ def for_lowering(draft: Draft, host: Host, pipeline: Pipeline) -> Draft:
     """Runs the last passes. A repaired kernel comes out in a module of its own, for `lower` to spend."""
     ready = prepare("before_lowering", draft, host, pipeline)
     if ready.original and ready.module is draft.module:
-        return ready._replace(module=bridge.copy(draft.module))
+        return ready._replace(module=printing.copy(draft.module))
     return ready
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from .._hosts import bridge, probes
+from .._hosts import bridge, printing, probes
 from .._hosts.adapters import Host
 from .._hosts.pipeline import Pipeline
 from .._hosts.spellings import Spelling
@@ -49,9 +49,14 @@ def run(names: Sequence[str], module: Any, host: Host, pipeline: Pipeline) -> tu
     if dialect := bridge.gpu_dialect(module):
         found = probes.examine(host, pipeline, module, dialect)
         target, spelling, cause = found.applied_to(host, target), found.spelling, found.failure
-    outcome = _passes.run(bridge.to_generic_text(module), names, target, spelling)
+    outcome = _passes.run(printing.generic_text(module), names, target, spelling)
     if outcome.error:
         raise RepairError(outcome.error) from cause
     changes = (Change(n.pass_name, n.file or None, n.line or None, n.sentence) for n in outcome.notes)
     account = Account(tuple(outcome.applied), tuple(outcome.warnings), tuple(changes))
-    return bridge.from_text(outcome.text, module.context) if outcome.applied else module, account
+    if not outcome.applied:
+        return module, account
+    repaired = bridge.from_text(outcome.text, module.context)
+    if dialect and not host.adapter.upstream and '"tt.dot"' in outcome.text:
+        printing.require_same_products(module, repaired)
+    return repaired, account

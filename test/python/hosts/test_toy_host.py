@@ -7,9 +7,10 @@ import flagtree
 import pytest
 import support
 import triton
+from quirks import QUIRKS
 from triton._C.libtriton import ir
 from triton.compiler.compiler import make_backend
-from triton_hcu_fix._hosts import adapters, bridge, probes, spellings
+from triton_hcu_fix._hosts import adapters, bridge, printing, probes, spellings
 from triton_hcu_fix._hosts.table import ADAPTERS, Adapter
 from triton_hcu_fix._support.profiles import PROFILES, Profile
 
@@ -89,6 +90,23 @@ def test_a_descriptor_that_cannot_be_learned_is_not_guessed(monkeypatch):
     monkeypatch.setattr(probes, "_DESCRIPTOR", re.compile("unheard of"))
     record = support.compile_case("work_queue_scalar_items").metadata.hcu_fix
     assert record["profile"] == "portable" and "describes a buffer in LDS" in record["fallback"]
+
+
+@pytest.mark.parametrize("is_known", [True, False])
+def test_a_field_that_a_layout_does_not_print_is_recovered_or_refused(toy, monkeypatch, is_known):
+    """Hygon's omits `KDim`. Here stock's omits `version`, which its parser takes to be 0."""
+    trial, whole = QUIRKS["product_after_acquire"], ir.module.__str__
+    expected = support.compile_kernel(trial.kernel, trial.arguments())
+    monkeypatch.setenv("TRITON_ALWAYS_COMPILE", "1")
+    monkeypatch.setattr(
+        ir.module, "__str__", lambda it: re.sub(r"(?<=amd_mfma<\{)version = \d, ", "", whole(it))
+    )
+    if is_known:
+        monkeypatch.setitem(printing._OMITTED, "ttg.amd_mfma", ("version", ("1", "2", "3")))
+        assert support.compile_kernel(trial.kernel, trial.arguments()).asm["hsaco"] == expected.asm["hsaco"]
+        return
+    with pytest.warns(RuntimeWarning, match="does not print the layout of a tl.dot in full"):
+        assert support.compile_kernel(trial.kernel, trial.arguments()).metadata.hcu_fix["profile"] == "off"
 
 
 FACTS = """

@@ -1,0 +1,94 @@
+"""Prints a host's module so that its own parser gets the same module back. Vendors' printers do not.
+
+The bindings cannot read a layout's fields, and older ones cannot even compare two types. But a printer gives
+two layouts one alias only if they are the same, so types are compared by printing them side by side.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from .._support.errors import RepairError
+from . import bridge
+
+#: PPU prints its MMA layout closed twice. Only an alias's definition can match, and no string.
+_CLOSED_EARLY = re.compile(r'^(#\w+ = #\w+\.\w+<\{[^\n"]*)\}>(, vecSize = \d+\}>)$', re.MULTILINE)
+#: By layout, a field that the printer omits and the values that it can have. Hygon's parser leaves an
+#: omitted `KDim` uninitialised, and its lowering chooses the instruction by it.
+_OMITTED = {"triton_gpu.hcu_mfma": ("KDim", ("4", "8", "16", "32", "64", "128"))}
+_EXTRA_BLOCK = re.compile(r"^\^bb1\b.*\n", re.MULTILINE)
+
+
+def generic_text(module: Any) -> str:
+    """The module in generic form, with an empty block at its end. Raises `RepairError`."""
+    text = _print(module, [])
+    for layout, (field, values) in _OMITTED.items():
+        if f"#{layout}<" in text:
+            text = _with_field(module, text, layout, field, values)
+    return well_formed(text)
+
+
+def well_formed(text: str) -> str:
+    return _CLOSED_EARLY.sub(r"\1\2", text) if "}>, vecSize" in text else text
+
+
+def copy(module: Any) -> Any:
+    return bridge.from_text(_EXTRA_BLOCK.sub("", generic_text(module)), module.context)
+
+
+def require_same_products(before: Any, after: Any) -> None:
+    """Raises `RepairError` if a matrix product's layouts lost something on their way through text."""
+    old, new = _product_types(before), _product_types(after)
+    if old:
+        scratch = bridge.builder(before.context).create_module()
+        scratch.context = before.context
+        names = _arguments(_print(scratch, [*old, *new]))
+        if not set(names[: len(old)]) <= set(names[len(old) :]):
+            raise RepairError("the host does not print the layout of a tl.dot in full")
+
+
+def _print(module: Any, types: Sequence[Any]) -> str:
+    # The bindings offer no way to ask for generic form, but the printer falls back to it for a module
+    # that fails verification. A second block is a fault that can be taken away again.
+    extra = bridge.builder(module.context).create_block_with_parent(module.get_region(0), list(types))
+    try:
+        return str(module)
+    finally:
+        extra.erase()
+
+
+def _arguments(text: str) -> list[str]:
+    """The layout of each of the extra block's arguments, as it is printed."""
+    return re.findall(r": tensor<\w+, (.*?)>(?: loc|, %|\):)", "".join(_EXTRA_BLOCK.findall(text)))
+
+
+def _with_field(module: Any, text: str, layout: str, field: str, values: Sequence[str]) -> str:
+    definition = re.compile(rf"^(#\w+) = #{re.escape(layout)}<\{{(?!.*\b{field} = )(.*)\}}>$", re.MULTILINE)
+    guesses = [(rest, value) for rest in {each[2] for each in definition.finditer(text)} for value in values]
+    if not guesses:
+        return text
+    types = [
+        f"tensor<{_shape(rest)}f32, #{layout}<{{{field} = {value}, {rest}}}>>" for rest, value in guesses
+    ]
+    source = f"%guesses:{len(types)} = builtin.unrealized_conversion_cast to {', '.join(types)}"
+    holder = bridge.from_text(f"module {{ {source} }}", module.context)
+    cast = bridge.operations(holder)[0]
+    text = _print(module, [cast.get_result(index).get_type() for index in range(len(types))])
+    value_of = {alias: value for alias, (_, value) in zip(_arguments(text), guesses, strict=True)}
+
+    def completed(match: re.Match[str]) -> str:
+        if match[1] not in value_of:
+            raise RepairError(f"the host does not print the {field} of {layout}, and it is none that we know")
+        return f"{match[1]} = #{layout}<{{{field} = {value_of[match[1]]}, {match[2]}}}>"
+
+    return definition.sub(completed, text)
+
+
+def _shape(fields: str) -> str:
+    waves = fields.partition("warpsPerCTA = [")[2].partition("]")[0]
+    return "64x" * (waves.count(",") + 1)
+
+
+def _product_types(module: Any) -> list[Any]:
+    products = [op for op in bridge.operations(module) if op.get_name() == "tt.dot"]
+    return [op.get_operand(index).get_type() for op in products for index in range(3)]
