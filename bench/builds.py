@@ -1,6 +1,7 @@
 """The compilers that are compared, and how a measurement runs under each."""
 
 import json
+import shutil
 import sys
 from dataclasses import dataclass
 
@@ -33,3 +34,10 @@ STOCK = Build("Stock 3.6.0")
 NEWEST = Build("Triton 3.9.0", triton="3.9.0")
 REPAIRED = Build("Repaired 3.6.0", repaired=True)
 BUILDS = (STOCK, NEWEST, REPAIRED)
+#: Those on which compile time and the cost of being installed are measured.
+TIMED_TRITONS = ("3.6.0", "3.3.1")
+
+
+def without_linker():
+    """The environment in which Triton 3.4 and older compile, though their wheels have no linker."""
+    return {"TRITON_HIP_LLD_PATH": shutil.which("true")}

@@ -8,20 +8,20 @@ import os
 import subprocess
 import sysconfig
 import tempfile
-import time
 import venv
 from pathlib import Path
 
 import support
 
 from . import pairs, tables
+from .builds import TIMED_TRITONS, without_linker
 
 _PROCESS_TIME = "import time; print(time.process_time())"
 #: Each prints CPU times, and is run this often.
 _PROGRAMS = (
-    (_PROCESS_TIME, 150),
-    (f"import triton; {_PROCESS_TIME}", 60),
-    (f"from {__name__} import warm_times; warm_times()", 10),
+    (("-c", _PROCESS_TIME), 60),
+    (("-c", f"import triton; {_PROCESS_TIME}"), 20),
+    ((Path(__file__).with_name("warm_cache.py"),), 10),
 )
 
 
@@ -35,66 +35,30 @@ def _twin(folder, with_plugin):
     return folder / "bin" / "python"
 
 
-def _figures(code, env, python):
-    output = subprocess.check_output([python, "-c", code], env=env, cwd=support.ROOT)
+def _figures(arguments, env, python):
+    output = subprocess.check_output([python, *arguments], env=env, cwd=support.ROOT)
     return [float(word) for word in output.split()]
 
 
-def _seconds_each(function, calls):
-    def batch():
-        start = time.process_time()
-        for _ in range(calls):
-            function()
-        return (time.process_time() - start) / calls
-
-    return min(batch() for _ in range(20))
-
-
-class _Driver:
-    """Enough of a driver to get through a launch's Python, up to the call into the vendor's runtime."""
-
-    def get_current_device(self):
-        return 0
-
-    def get_current_stream(self, device):
-        return 0
-
-    def get_current_target(self):
-        return support.gpu_target("gfx90a")
-
-
-def warm_times():
-    """Prints the seconds of a process's first cached compile, of a later one, and of a launch."""
-    import published
-    import triton
-
-    from .kernels import take_lock
-
-    kernel = published.SYNCHRONISING["sweep"]
-    source, target = kernel.source(), support.gpu_target("gfx90a")
-    triton.runtime.cache.triton_key()  # Triton hashes itself once, for so long that it would drown the rest.
-    start = time.process_time()
-    triton.compile(source, target=target)
-    first = time.process_time() - start
-    later = _seconds_each(lambda: triton.compile(source, target=target), 10)
-    triton.runtime.driver.set_active(_Driver())
-    pointer = triton.runtime.jit.MockTensor(triton.language.int32)
-    print(
-        first, later, _seconds_each(lambda: take_lock.run(pointer, pointer, 4, grid=(1,), warmup=True), 500)
-    )
-
-
 def report():
+    for version in TIMED_TRITONS:
+        _report(version)
+
+
+def _report(version):
     with tempfile.TemporaryDirectory() as folder:
         pythons = [_twin(Path(folder, name), name == "with") for name in ("without", "with")]
         env = {name: value for name, value in os.environ.items() if not name.startswith("TRITON_HCU_FIX")}
         # As after `pip install`, modules load from bytecode. The first run fills both caches.
         env.pop("PYTHONDONTWRITEBYTECODE", None)
         env |= {"TRITON_CACHE_DIR": f"{folder}/cache", "PYTHONPYCACHEPREFIX": f"{folder}/bytecode"}
+        env |= without_linker()
+        if version != support.REFERENCE_TRITON:
+            env["PYTHONPATH"] = str(support.dependency(f"triton-{version}"))
         figures = [
             figure
-            for code, repeats in _PROGRAMS
-            for figure in pairs.compare(functools.partial(_figures, code, env), *pythons, repeats)
+            for arguments, repeats in _PROGRAMS
+            for figure in pairs.compare(functools.partial(_figures, arguments, env), *pythons, repeats)
         ]
     names = (
         "Starting Python",
@@ -104,7 +68,7 @@ def report():
         "A launch, up to the driver",
     )
     tables.show(
-        "The cost of being installed (CPU time, median of many pairs)",
+        f"The cost of being installed, on Triton {version} (CPU time, median of many pairs)",
         ["", "Not installed", "Added", "Ratio"],
         [
             [name, _time(old), _time(added), f"{1 + added / old:.2f}"]

@@ -61,6 +61,8 @@ def for_backend(backend: Any, settings: _settings.Settings, options: Any = None)
         cas_runs_in_every_copy=adapter.cas_runs_in_every_copy,
         separates_atomics=adapter.upstream and not features.has_tle(),
         volatile_needs_whole_layout=adapter.volatile_needs_whole_layout,
+        # Hygon's 3.0 does, so any vendor's build from before `tt.unsplat` may.
+        leaves_barriers_bare=not adapter.upstream and not features.has_unsplat(),
         has_cv_modifier=features.has_cv_modifier(),
         # A count of zero asks for AMD's first pipeliner, which knows nothing of a loop's own.
         reads_loop_stages=adapter.reads_loop_stages and getattr(options, "num_stages", None) != 0,

@@ -73,5 +73,6 @@ ADAPTERS = {
     ),
 }
 
-#: The chips of AMD's kind whose workgroups can have more than 64 KiB of LDS.
-LDS_BYTES = {"gfx92a": 160 << 10, "gfx946": 160 << 10, "gfx950": 160 << 10, "gfx1250": 320 << 10}
+#: The chips of AMD's kind whose workgroups can have more than 64 KiB of LDS. Hygon's sources disagree
+#: about gfx92a, and too large a limit would let a repair outgrow the chip.
+LDS_BYTES = {"gfx946": 160 << 10, "gfx950": 160 << 10, "gfx1250": 320 << 10}

@@ -31,6 +31,8 @@ class Target(NamedTuple):
     buffer_swap_fails: bool = True
     #: AMD's scan of a short axis gives wrong values to the lanes that hold copies.
     scans_miss_copies: bool = False
+    #: The host may put a barrier between a store to LDS and a load, and no wait for the store.
+    leaves_barriers_bare: bool = False
     #: Loads can have the cache modifier `.cv`.
     has_cv_modifier: bool = True
     #: The pipeliner obeys a loop's own stage count. If not, it reads only the kernel's `num_stages`.

@@ -15,7 +15,7 @@ from .._support.profiles import OFF
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 _CODE_FOLDERS = ("_plugin", "_hosts", "_repair", "_audit", "_support")
-_BUILD_ID_WITHIN = 4096
+_LARGEST_SOURCE, _BUILD_ID_WITHIN = 1 << 16, 1 << 12
 
 
 def suffix(backend: Any, settings: _settings.Settings) -> str:
@@ -43,25 +43,34 @@ def suffix(backend: Any, settings: _settings.Settings) -> str:
 def code_digest() -> str:
     """By content and not by date, so that machines with the same wheel can share a cache."""
     digest = hashlib.sha256(__version__.encode())
-    for name, path in sorted([*_sources(), *_extensions()]):
-        with open(path, "rb", buffering=0) as file:
-            # A library starts with the linker's hash of the rest of it, and every process pays for this.
-            head = file.read(-1 if name.endswith(".py") else _BUILD_ID_WITHIN)
-            digest.update(os.fsencode(f"{name} {os.fstat(file.fileno()).st_size}\n") + head)
+    for folder in _CODE_FOLDERS:
+        for path in _sources(f"{_PACKAGE}/{folder}"):
+            digest.update(os.fsencode(path.removeprefix(_PACKAGE)) + _head(path, _LARGEST_SOURCE))
+    for path in _extensions():
+        # A library starts with the linker's hash of the rest of it, and every process pays for this.
+        digest.update(b"%d" % os.path.getsize(path) + _head(path, _BUILD_ID_WITHIN))
     return digest.hexdigest()[:32]
 
 
-def _sources() -> Iterator[tuple[str, str]]:
-    for top in _CODE_FOLDERS:
-        for folder, inner, names in os.walk(os.path.join(_PACKAGE, top)):
-            inner[:] = [name for name in inner if name != "__pycache__"]
-            paths = (os.path.join(folder, name) for name in names if name.endswith(".py"))
-            yield from ((path.removeprefix(_PACKAGE), path) for path in paths)
+def _head(path: str, size: int) -> bytes:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        return os.read(descriptor, size)
+    finally:
+        os.close(descriptor)
 
 
-def _extensions() -> Iterator[tuple[str, str]]:
+def _sources(folder: str) -> Iterator[str]:
+    for name in sorted(os.listdir(folder)):
+        if name.endswith(".py"):
+            yield f"{folder}/{name}"
+        elif name.isidentifier() and name != "__pycache__" and os.path.isdir(f"{folder}/{name}"):
+            yield from _sources(f"{folder}/{name}")
+
+
+def _extensions() -> Iterator[str]:
     """An editable install keeps them apart from the sources."""
     for name in ("_passes", "_analysis"):
         spec = importlib.util.find_spec(f"..{name}", __package__)
         if spec and spec.origin:
-            yield name, spec.origin
+            yield spec.origin

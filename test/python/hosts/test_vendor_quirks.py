@@ -13,6 +13,7 @@ from executor.executor_support import launch
 from quirks import PROGRAMS, QUIRKS
 from triton_hcu_fix import _executor
 from triton_hcu_fix._hosts import adapters
+from triton_hcu_fix._repair import bare_barriers
 
 HCU, METAX, PPU = ["hip", "gfx936", 64], ["maca", 80, 64], ["ppu", 80, 32]
 STRICT = {"TRITON_HCU_FIX": "strict"}
@@ -81,9 +82,18 @@ def test_hygons_older_builds_are_known_and_repaired(stand_in, host):
     assert builds["vendor"] == "Hygon HCU"
 
 
-@pytest.mark.parametrize("arch, kibibytes", [("gfx936", 64), ("gfx946", 160), ("gfx92a", 160)])
+@pytest.mark.parametrize("arch, kibibytes", [("gfx936", 64), ("gfx946", 160), ("gfx92a", 64)])
 def test_the_size_of_lds(arch, kibibytes):
     assert adapters.for_target(support.gpu_target(arch)).target.lds_limit == kibibytes << 10
+
+
+def test_only_a_barrier_with_no_fence_before_it_gets_a_wait():
+    barrier = "  tail call void @llvm.amdgcn.s.barrier(), !dbg !7"
+    fenced = ['  fence syncscope("workgroup") release', barrier]
+    lines = bare_barriers.await_lds(
+        "\n".join([*fenced, "  store i32 0, ptr addrspace(3) null", barrier])
+    ).split("\n")
+    assert lines[:2] == fenced and "s_waitcnt lgkmcnt(0)" in lines[3] and lines[4:] == [barrier]
 
 
 def test_a_second_attempt_gets_the_raw_sources_that_the_first_used_up(fresh, monkeypatch):
