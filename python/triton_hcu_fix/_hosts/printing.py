@@ -36,17 +36,6 @@ def copy(module: Any) -> Any:
     return bridge.from_text(_EXTRA_BLOCK.sub("", generic_text(module)), module.context)
 
 
-def require_same_products(before: Any, after: Any) -> None:
-    """Raises `RepairError` if a matrix product's layouts lost something on their way through text."""
-    old, new = _product_types(before), _product_types(after)
-    if old:
-        scratch = bridge.builder(before.context).create_module()
-        scratch.context = before.context
-        names = _arguments(_print(scratch, [*old, *new]))
-        if not set(names[: len(old)]) <= set(names[len(old) :]):
-            raise RepairError("the host does not print the layout of a tl.dot in full")
-
-
 def _print(module: Any, types: Sequence[Any]) -> str:
     # The bindings offer no way to ask for generic form, but the printer falls back to it for a module
     # that fails verification. A second block is a fault that can be taken away again.
@@ -87,8 +76,3 @@ def _with_field(module: Any, text: str, layout: str, field: str, values: Sequenc
 def _shape(fields: str) -> str:
     waves = fields.partition("warpsPerCTA = [")[2].partition("]")[0]
     return "64x" * (waves.count(",") + 1)
-
-
-def _product_types(module: Any) -> list[Any]:
-    products = [op for op in bridge.operations(module) if op.get_name() == "tt.dot"]
-    return [op.get_operand(index).get_type() for op in products for index in range(3)]

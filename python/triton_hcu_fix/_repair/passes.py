@@ -54,9 +54,4 @@ def run(names: Sequence[str], module: Any, host: Host, pipeline: Pipeline) -> tu
         raise RepairError(outcome.error) from cause
     changes = (Change(n.pass_name, n.file or None, n.line or None, n.sentence) for n in outcome.notes)
     account = Account(tuple(outcome.applied), tuple(outcome.warnings), tuple(changes))
-    if not outcome.applied:
-        return module, account
-    repaired = bridge.from_text(outcome.text, module.context)
-    if dialect and not host.adapter.upstream and '"tt.dot"' in outcome.text:
-        printing.require_same_products(module, repaired)
-    return repaired, account
+    return bridge.from_text(outcome.text, module.context) if outcome.applied else module, account

@@ -92,20 +92,18 @@ def test_a_descriptor_that_cannot_be_learned_is_not_guessed(monkeypatch):
     assert record["profile"] == "portable" and "describes a buffer in LDS" in record["fallback"]
 
 
-@pytest.mark.parametrize("is_known", [True, False])
-def test_a_field_that_a_layout_does_not_print_is_recovered_or_refused(toy, monkeypatch, is_known):
-    """Hygon's omits `KDim`. Here stock's omits `version`, which its parser takes to be 0."""
-    trial, whole = QUIRKS["product_after_acquire"], ir.module.__str__
+@pytest.mark.parametrize("values", [("[1]", "[2]", "[4]"), ("[1]", "[2]")])
+def test_a_field_that_a_layout_does_not_print_is_recovered_or_refused(monkeypatch, values):
+    """Hygon's MMA layout omits `KDim`. Here the blocked one omits its first field, which is [4]."""
+    trial, whole = QUIRKS["hinted_ticket"], ir.module.__str__
     expected = support.compile_kernel(trial.kernel, trial.arguments())
     monkeypatch.setenv("TRITON_ALWAYS_COMPILE", "1")
-    monkeypatch.setattr(
-        ir.module, "__str__", lambda it: re.sub(r"(?<=amd_mfma<\{)version = \d, ", "", whole(it))
-    )
-    if is_known:
-        monkeypatch.setitem(printing._OMITTED, "ttg.amd_mfma", ("version", ("1", "2", "3")))
+    monkeypatch.setattr(ir.module, "__str__", lambda it: re.sub(r"sizePerThread = \[\d\], ", "", whole(it)))
+    monkeypatch.setitem(printing._OMITTED, "ttg.blocked", ("sizePerThread", values))
+    if "[4]" in values:
         assert support.compile_kernel(trial.kernel, trial.arguments()).asm["hsaco"] == expected.asm["hsaco"]
         return
-    with pytest.warns(RuntimeWarning, match="does not print the layout of a tl.dot in full"):
+    with pytest.warns(RuntimeWarning, match="does not print the sizePerThread of ttg.blocked"):
         assert support.compile_kernel(trial.kernel, trial.arguments()).metadata.hcu_fix["profile"] == "off"
 
 
