@@ -20,6 +20,7 @@ _ROWS = {
     "a tile stored, then a barrier with an acquire poll": {"way": "acquire"},
     "contended lock, taken once by each workgroup": {"way": None},
 }
+_WATCHDOG = {"TRITON_HCU_FIX_WATCHDOG": "100000000"}
 #: Stock builds of the other rows would hang a card that needs the repair.
 _SAFE_ON_STOCK = ["grid barrier, acq_rel poll", "grid barrier, vector workaround at 1 warp"]
 
@@ -69,13 +70,26 @@ def report():
     env = {"TRITON_HCU_FIX_PROFILE": "nvidia=ppu"} if nvidia else {}
     stock = STOCK.run(microseconds, list(_ROWS) if nvidia else _SAFE_ON_STOCK, timeout=120)
     repaired = REPAIRED.run(microseconds, list(_ROWS), env=env, timeout=120)
+    watched = REPAIRED.run(microseconds, list(_ROWS), env=env | _WATCHDOG, timeout=120)
     tables.show(
         f"Microseconds a round on {name} ({PROGRAMS} workgroups, median of {LAUNCHES})",
-        ["Kernel", "Stock", "With the ppu profile" if nvidia else "Repaired", "Ratio"],
         [
-            [row, f"{stock[row]:.2f}", f"{time:.2f}", f"{time / stock[row]:.2f}"]
-            if row in stock
-            else [row, "not run: may hang", f"{time:.2f}", ""]
+            "Kernel",
+            "Stock",
+            "With the ppu profile" if nvidia else "Repaired",
+            "Ratio",
+            "With the watchdog",
+            "Ratio",
+        ],
+        [
+            [
+                row,
+                f"{stock[row]:.2f}" if row in stock else "not run: may hang",
+                f"{time:.2f}",
+                f"{time / stock[row]:.2f}" if row in stock else "",
+                f"{watched[row]:.2f}",
+                f"{watched[row] / time:.2f}",
+            ]
             for row, time in repaired.items()
         ],
     )

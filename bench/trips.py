@@ -38,24 +38,25 @@ def count():
     for row, (name, way) in (WAITS | WORK | REDUCING).items():
         if way != "tl.atomic_poll" or hasattr(tl, "atomic_poll"):
             kernel = getattr(kernels, name)
-            trip = looping(support.compile_kernel(kernel, _arguments(way), num_warps=4).asm["amdgcn"])
+            compiled = support.compile_kernel(kernel, _arguments(kernel, way), num_warps=4)
+            trip = looping(compiled.asm["amdgcn"])
             hangs = row in WAITS and _hangs(kernel, way)
             counts[row] = {"instructions": len(trip), "barriers": trip.count("s_barrier"), "hangs": hangs}
     return counts
 
 
-def _arguments(way):
-    return {"counter": np.zeros(1, np.int32), "out": np.zeros(4, np.int32), "n": 4, "WAY": way}
+def _arguments(kernel, way):
+    known = {"counter": np.zeros(1, np.int32), "out": np.zeros(4, np.int32), "n": 4, "WAY": way}
+    return {name: known[name] for name in kernel.arg_names}
 
 
 def _hangs(kernel, way):
     from triton_hcu_fix import sim
 
     for seed in range(16):
-        arguments = _arguments(way)
         try:
             with sim.device("gfx90a", seed=seed):
-                kernel[(4,)](*(arguments[name] for name in kernel.arg_names), num_warps=4)
+                kernel[(4,)](**_arguments(kernel, way), num_warps=4)
         except sim.DeadlockError:
             return True
     return False

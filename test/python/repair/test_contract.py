@@ -220,8 +220,8 @@ def test_what_the_host_knew_of_a_value_survives_its_hand_over(how, profile):
         compiled = compile_kernel(copy_from, {"start": zeros(), "x": halves, "y": halves, "HOW": how})
         return [each.split()[0].split("_")[-1] for each in instructions(compiled, "_store_")]
 
-    # Triton 3.0 and 3.1 store no more than a word at a time.
-    assert stores() == (["dwordx4"] if TRITON >= (3, 2) else ["dword"] * 4)
+    # Triton 3.0 and 3.1 store a word at a time, and leave it to LLVM to join the words.
+    assert stores() == ["dwordx4"] or (TRITON < (3, 2) and stores() == ["dword"] * 4)
 
 
 @triton.jit

@@ -4,7 +4,7 @@ import re
 
 import pytest
 import triton
-from repair_support import in_loops, instructions, repairs, since
+from repair_support import NEEDS_BUFFER_ATOMICS, in_loops, instructions, repairs, since
 from support import CASES, CORRECT_CASES, compile_case, environment, gpu_target, stock
 from triton_hcu_fix._audit import irreducible_loops
 from triton_hcu_fix._hosts import adapters, bridge, offline
@@ -56,6 +56,7 @@ def test_repairing_twice_changes_nothing(profile):
     assert changed >= 10
 
 
+@NEEDS_BUFFER_ATOMICS
 @pytest.mark.parametrize(
     ("name", "source", "opcode"),
     [
