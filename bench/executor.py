@@ -235,8 +235,8 @@ def cost_of_detection(make, *parameters):
         return device.last.seconds
 
     with mock.patch.object(_executor.Program, "launch", launch):
-        times = np.array([[[seconds(seed, on) for on in (False, True)] for _ in range(3)] for seed in (0, 1)])
-    return *times.min(axis=1).mean(axis=0), max(used), make(*parameters)[-1]
+        times = [[seconds(seed, races) for races in (False, True)] for seed in (0, 1)]
+    return *np.mean(times, axis=0), max(used), make(*parameters)[-1]
 
 
 def report_races():

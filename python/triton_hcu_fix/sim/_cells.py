@@ -28,11 +28,11 @@ class _Pointer(NamedTuple):
         bits = re.search(r"\d+", self.element)
         return max(int(bits[0]) // 8, 1) if bits else 1
 
-    def index(self, address: int) -> int:
+    def index_of(self, address: int) -> int:
         return (address - self.address) // self.item_size
 
     def cell(self, address: int) -> str:
-        return f"{printable(self.name)}[{self.index(address)}]"
+        return f"{printable(self.name)}[{self.index_of(address)}]"
 
     def decode_all(self, values: bytes) -> str:
         size = self.item_size
@@ -98,7 +98,7 @@ class Cells:
         if not pointer or distance(pointer)[0] > _FURTHEST:
             return ""
         name = printable(pointer.name)
-        bounds = f"{name}[{pointer.index(pointer.start)}] to {pointer.cell(pointer.end - 1)}"
+        bounds = f"{name}[{pointer.index_of(pointer.start)}] to {pointer.cell(pointer.end - 1)}"
         holds = f"holds {bounds}" if pointer.start < pointer.end else "is empty or unknown"
         return f"by the nearest argument that is {pointer.cell(address)}, and its buffer {holds}"
 

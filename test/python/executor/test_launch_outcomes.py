@@ -72,7 +72,8 @@ class TestUnderEverySchedule:
     @pytest.mark.parametrize(
         "also",
         [
-            "s_add_u32 s10, s10, 1 | s_lshr_b32 s11, s10, 14 | v_mov_b32 v9, s11 | global_store_dword v2, v9, s[4:5]",
+            "s_add_u32 s10, s10, 1 | s_lshr_b32 s11, s10, 14 | v_mov_b32 v9, s11"
+            " | global_store_dword v2, v9, s[4:5]",
             "v_add_u32 v9, 1, v9 | v_lshrrev_b32 v2, 14, v9 | v_lshlrev_b32 v2, 2, v2",
             "s_memtime s[10:11] | s_waitcnt 0 | s_cmp_gt_u32 s10, 200000 | s_cbranch_scc1 2f",
             "v_add_u32 v9, 1, v9 | v_lshrrev_b32 v8, 14, v9 | ds_write_b32 v2, v8 | ds_read_b32 v7, v2"

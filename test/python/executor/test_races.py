@@ -21,7 +21,8 @@ SWAP = "v_xor_b32 v1, 256, v1"
 
 
 def leader(code):
-    return f"v_cmp_eq_u32 vcc, 0, v0 | s_and_saveexec_b64 s[20:21], vcc | s_cbranch_execz 7f | {code} | 7: s_mov_b64 exec, s[20:21]"
+    choose = "v_cmp_eq_u32 vcc, 0, v0 | s_and_saveexec_b64 s[20:21], vcc | s_cbranch_execz 7f"
+    return f"{choose} | {code} | 7: s_mov_b64 exec, s[20:21]"
 
 
 def by_workgroup(*bodies):
@@ -124,6 +125,16 @@ class TestBetweenWorkgroups:
         assert gaps(body.replace("@", "-1"), arch, 100) == {None}
         assert gaps(body.replace("@", "3"), arch, 100) == {"everything"}
 
+    def test_a_counter_keeps_every_release_through_many_rounds(self, arch):
+        """Each of 40 workgroups stores a cell, meets the rest, loads its neighbour's, and meets again."""
+        chain = Chain(arch)
+        meet = f"s_add_u32 s22, s22, 40 | {chain.release()} | {chain.acquire(count='s22')}"
+        store = "v_lshlrev_b32 v5, 2, s2 | v_mov_b32 v6, s22 | global_store_dword v5, v6, s[4:5]"
+        load = f"v_xor_b32 v5, 4, v5 | global_load_dword v6, v5, s[4:5] | {WAIT}"
+        body = f"1: {store} | {meet} | {load} | @ | s_cmp_lt_u32 s22, 400 | s_cbranch_scc1 1b"
+        assert gaps(body.replace("@", meet), arch, 40) == {None}
+        assert None not in gaps(body.replace("@", ""), arch, 40)
+
     def test_a_load_that_bypasses_the_caches_is_never_reported(self, arch):
         load = f"global_load_dword v4, v1, s[4:5] {COHERENT[arch]}"
         assert gaps(by_workgroup(STORE, load), arch, 2) == {None}
@@ -159,8 +170,8 @@ def test_which_accesses_conflict(first, second, races):
 
 
 def test_the_first_guess_of_a_swap_races_on_purpose():
-    swap = f"1: v_mov_b32 v7, v4 | v_add_u32 v6, 1, v7 | global_atomic_cmpswap v4, v1, v[6:7], s[4:5] glc | {WAIT}"
-    swap += " | v_cmp_ne_u32 vcc, v4, v7 | s_cbranch_vccnz 1b"
+    swap = "1: v_mov_b32 v7, v4 | v_add_u32 v6, 1, v7 | global_atomic_cmpswap v4, v1, v[6:7], s[4:5] glc"
+    swap += f" | {WAIT} | v_cmp_ne_u32 vcc, v4, v7 | s_cbranch_vccnz 1b"
     assert gaps(f"{LOAD} | {swap}", grid=3) == {None}
     assert None not in gaps(f"{LOAD} | v_mov_b32 v4, 0 | {swap}", grid=3)
 

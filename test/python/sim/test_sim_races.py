@@ -166,7 +166,8 @@ def test_a_case_with_a_race_of_its_own_keeps_it(name):
 
 @pytest.mark.parametrize("arch", support.ARCHS)
 @pytest.mark.parametrize("name", [name for name in support.CORRECT_CASES if name not in RACY])
-def test_a_repaired_case_has_no_race(name, arch):
+def test_a_repaired_case_has_no_race(name, arch, monkeypatch):
+    monkeypatch.setenv("_TRITON_HCU_FIX_STRICT_RELEASE", "1")
     for seed in range(16 if support.full() else 2):
         with sim.device(arch, seed, races=True) as device:
             launch_case(name)

@@ -1,0 +1,40 @@
+"""Race detection raises no false alarm on published kernels, and finds the two that have races."""
+
+import numpy as np
+import pytest
+import support
+from published import test_published_run as runs
+from triton_hcu_fix import sim
+
+pytestmark = pytest.mark.filterwarnings("ignore:.* deprecated:UserWarning")
+
+
+def launch(run, arch, seed):
+    variables = {"TRITON_HCU_FIX": "strict", "_TRITON_HCU_FIX_STRICT_RELEASE": "1"}
+    with support.environment(**variables), sim.device(arch, seed, races=True, progress=False):
+        return run(np.random.default_rng(seed))
+
+
+@pytest.mark.parametrize("arch", support.ARCHS)
+@pytest.mark.parametrize(
+    "run",
+    [
+        runs.radix_sweep,
+        runs.radix_scatter,
+        runs.stream_k,
+        runs.stream_k_with_partials,
+        runs.grid_barrier,
+        runs.lookback,
+        runs.lookback_64,
+    ],
+)
+def test_a_published_kernel_has_no_race(run, arch):
+    assert all(launch(run, arch, seed) for seed in range(4))
+
+
+@pytest.mark.parametrize(
+    ("run", "plain"), [(runs.radix_scatter_hygon, "store"), (runs.scatter_multiply, "load")]
+)
+def test_a_plain_access_beside_a_swap_is_a_race(run, plain):
+    with pytest.raises(sim.RaceError, match=f"between the {plain} at .* and the atomic at"):
+        launch(run, "gfx90a", 0)
