@@ -27,7 +27,7 @@ class Target(NamedTuple):
     volatile_needs_whole_layout: bool = False
     #: A masked atomic on a pair of 16-bit floats obeys only the first one's mask.
     pairs_ignore_mask: bool = True
-    #: The host turns an exchange into a buffer atomic that it then cannot compile.
+    #: The host cannot compile the buffer form of an exchange, or of a signed maximum or minimum.
     buffer_swap_fails: bool = True
     #: AMD's scan of a short axis gives wrong values to the lanes that hold copies.
     scans_miss_copies: bool = False

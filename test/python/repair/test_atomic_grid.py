@@ -81,6 +81,15 @@ def test_what_stock_lowers_rightly_keeps_its_bytes(right):
     assert repairs(ours) == []
 
 
+@pytest.mark.parametrize("op", ["max", "min"])
+def test_a_signed_extreme_compiles_with_buffer_ops(op):
+    signed = point(op, "int32", 256, use="stored")
+    assert run(signed) == {"ok"}
+    if TRITON == (3, 5):
+        with stock(), pytest.raises(RuntimeError, match="translate"):
+            compiled(signed)
+
+
 @pytest.mark.one_triton
 def test_whole_pairs_stay_packed():
     llir = compiled(point("add", "float16", 2048, "odd tail")).asm["llir"]

@@ -5,6 +5,7 @@ import triton
 import triton.language as tl
 from repair_support import outcomes, zeros
 from support import environment
+from triton_hcu_fix._repair import passes
 
 PROFILES = pytest.mark.parametrize("profile", ["hcu", "portable"])
 
@@ -93,3 +94,16 @@ def test_a_callee_does_not_overwrite_lds_that_its_caller_still_reads(profile):
 
     with environment(TRITON_HCU_FIX_PROFILE=f"amd={profile}"):
         assert outcomes(ticket_then_call, arguments, check, (1,), "gfx942", 100) == {"ok"}
+
+
+def test_a_fallback_fails_these_tests(monkeypatch):
+    run = passes.run
+
+    def break_hcu(names, module, host, pipeline):
+        if host.profile == "hcu" and "elect-leader" in names:
+            raise RuntimeError("broken on purpose")
+        return run(names, module, host, pipeline)
+
+    monkeypatch.setattr(passes, "run", break_hcu)
+    with pytest.raises(pytest.fail.Exception, match="portable profile did the work"):
+        compile_kernel(read_own_write, {"count": zeros(), "done": zeros()}, num_warps=2)

@@ -96,5 +96,7 @@ def test_a_loop_that_merging_leaves_alone_compiles_as_stock(buffer_ops):
     with environment(AMDGCN_USE_BUFFER_OPS=buffer_ops):
         compiled = compile_kernel(bisect, arguments)
         with stock():
-            assert compiled.asm["hsaco"] == compile_kernel(bisect, arguments).asm["hsaco"]
-    assert repairs(compiled) in ([], ["separate-loop-blocks"])
+            assert compiled.asm["amdgcn"] == compile_kernel(bisect, arguments).asm["amdgcn"]
+    # A masked load branches, unless it is a buffer load. The marker that it then gets leaves no trace.
+    branches = "buffer_load" not in compiled.asm["ttgir"]
+    assert repairs(compiled) == ["separate-loop-blocks"] * branches

@@ -96,8 +96,8 @@ def histogram(x, bins):
 def test_unused_atomics_at_the_default_order_compile_as_stock():
     arguments = {"x": zeros(), "bins": zeros()}
     with stock():
-        expected = compile_kernel(histogram, arguments).asm["hsaco"]
-    assert compile_kernel(histogram, arguments).asm["hsaco"] == expected
+        expected = compile_kernel(histogram, arguments).asm["amdgcn"]
+    assert compile_kernel(histogram, arguments).asm["amdgcn"] == expected
 
 
 def test_waves_agree_on_a_volatile_scalar():
