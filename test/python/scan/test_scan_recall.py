@@ -1,6 +1,7 @@
 """`scan` beside the compiler: it lists what stock breaks, and leaves ordinary kernels alone."""
 
 import inspect
+import itertools
 
 import published
 import pytest
@@ -16,11 +17,12 @@ def checked(compiled):
     return {(each.rule, each.line) for each in audit_ir(compiled.asm["llir"], ttir=compiled.asm.get("ttir"))}
 
 
-def test_the_cases(listed):
-    found = listed(support.ROOT / "test" / "cases")
-    assert {each["artifact"] for each in found} == {
-        str(path) for name, path in support.CASES.items() if name != "cv_gemm_amax"
-    }
+def test_every_case_that_needs_a_repair_is_listed(listed):
+    found = {each["artifact"] for each in listed(support.ROOT / "test" / "cases")}
+    unlisted = [name for name, path in support.CASES.items() if str(path) not in found]
+    assert "cv_gemm_amax" in unlisted
+    for name, arch in itertools.product(unlisted, support.ARCHS):
+        assert support.compile_case(name, arch).metadata.hcu_fix["repairs"] == [], name
 
 
 @pytest.mark.parametrize(

@@ -66,6 +66,7 @@ BODIES = {
     "a tensor CAS": "tl.atomic_cas(p + lane, lane, lane)  # uncompilable-atomic unshared-result",
     "tensor tickets": "tl.store(q + lane, tl.atomic_add(p + lane, 1))  # unshared-result",
     "a scattered maximum": "tl.atomic_max(p + tl.load(q + lane), lane - n)  # unsigned-extreme",
+    "scattered rows": "tl.atomic_min(p + tl.load(q + lane)[:, None] + lane[None, :], n)  # unsigned-extreme",
     "a maximum by column": "tl.atomic_max(p + lane, lane - n)",
 }
 

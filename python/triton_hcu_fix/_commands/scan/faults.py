@@ -61,7 +61,8 @@ def _of_tensor_atomic(access: Access, is_needed: bool) -> Iterator[tuple[str, st
             "If this adds f16 or bf16, two elements at a time go under the mask of the first. Where the "
             "mask parts them, it writes one element too many or too few.",
         )
-    may_collide = not pointer.counts_up and not is_needed
+    is_gathered = any(isinstance(each, Access) and each.is_tensor for each in closure(pointer.origins))
+    may_collide = (is_gathered or not pointer.counts_up) and not is_needed
     if access.name in ("max", "min") and may_collide and value.element is not Element.WIDE_FLOAT:
         yield (
             "unsigned-extreme",

@@ -23,6 +23,8 @@ _DEFAULTS = dict.fromkeys(("pointer", "val", "mask", "sem", "cache_modifier", "v
 _REDUCTIONS = {"sum", "max", "min", "argmax", "argmin", "xor_sum", "reduce", "reduce_or"}
 _SCANS = {"cumsum", "cumprod", "associative_scan", "sort", "softmax", "histogram", "topk", "bitonic_merge"}
 _BARRIERS = {"debug_barrier", "thread_barrier", "barrier"}
+#: The functions in which threads pass data to each other, or meet.
+EXCHANGES = {*_REDUCTIONS, *_SCANS, *_BARRIERS, "dot", "dot_scaled"}
 _STATIC = {"constexpr", "static_assert", "static_print", "len", "isinstance", "pointer_type"}
 _HINTS = {"multiple_of", "max_contiguous", "max_constancy", "convert_layout", "assume"}
 _RESHAPES = {"reshape", "view", "broadcast_to"}
@@ -120,7 +122,7 @@ def apply(call: Call, events: Events, past: Past) -> Value:
         return first._replace(rank=_rank(call.positional[1:] or [call.argument(1, "shape")]))
     if name in ("expand_dims", "join"):
         return result._replace(rank=first.rank + 1, counts_up=first.counts_up)
-    if name.startswith("dot"):
+    if name in EXCHANGES:
         events.exchanges += 1
         return result._replace(element=Element.WIDE_FLOAT)
     if name.startswith("make_"):  # A block pointer, or a descriptor.

@@ -1,27 +1,37 @@
 """A quick look at each function's text, so that most kernels are never walked. It errs towards "yes"."""
 
 import re
+import string
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from .language import EXCHANGES
 from .modules import Module
 from .names import Function, Names, Outside
 
 _SUSPICIOUS = ("atomic_", "volatile", "while")
 #: The lower bound of a `for` loop.
 _LOWER_BOUND = re.compile(r"range\((?<![a_]range\()\s*([^,\n]+),")
-_NAME = re.compile(r"[\w.]+\(?")
+#: Leaves only dotted names and numbers, in a tenth of the time that a pattern takes.
+_TO_WORDS = str.maketrans(dict.fromkeys(set(string.punctuation) - {"_", "."}, " "))
 
 Key = tuple[str, int]
 
 
 class Glance(NamedTuple):
-    may_be_exposed: bool
+    is_suspicious: bool = False
+    #: It has a `for` loop that starts at a sum. Only such a one can be merged with the code before it.
+    counts_from_sum: bool = False
+    exchanges: bool = False
     #: It calls something from a module that cannot be read, or that is chosen at run time.
-    is_incomplete: bool
+    is_incomplete: bool = False
+
+    @property
+    def may_be_exposed(self) -> bool:
+        return self.is_suspicious or (self.counts_from_sum and self.exchanges)
 
 
-def _starts_at_sum(text: str) -> bool:
-    """Only such a `for` loop can be merged with the code before it."""
+def _counts_from_sum(text: str) -> bool:
     return any(
         "+" in bound or (bound.isidentifier() and re.search(rf"{bound} *(?:\+=|=[^\n]*[+(])", text))
         for bound in set(_LOWER_BOUND.findall(text))
@@ -40,7 +50,7 @@ class Survey:
     def glance(self, function: Function) -> Glance:
         """At the function and all that it calls."""
         if function.key not in self._glances:
-            self._glances[function.key] = Glance(True, False)  # For a function that calls itself.
+            self._glances[function.key] = Glance(is_suspicious=True)  # For a function that calls itself.
             try:
                 self._glances[function.key] = self._look(function)
             except RecursionError:
@@ -55,22 +65,27 @@ class Survey:
     def _look(self, function: Function) -> Glance:
         module = function.module
         text = module.source_of(function.node)
-        may_be_exposed = any(word in text for word in _SUSPICIOUS) or _starts_at_sum(text)
-        is_incomplete = False
-        # Most names are Triton's own, and the search above has seen all there is to those.
-        languages = {name for name in ("tl", "triton") if self._is_triton(module, name)}
-        for name in set(_NAME.findall(text)):
-            parts, is_called = tuple(name.rstrip("(").split(".")), name.endswith("(")
-            if parts[0] in languages or not (module.star_imports or parts[0] in module.bindings):
-                continue
-            meanings = self._names.resolve(module, parts)
-            if is_called and parts[0] in module.bindings and not _is_parameter(function, parts[0]):
-                is_incomplete |= all(isinstance(each, Outside) and each.is_missing for each in meanings)
-            for meaning in meanings:
-                if isinstance(meaning, Outside):
-                    may_be_exposed |= "atomic_" in meaning.parts[-1]
-                elif isinstance(meaning, Function) and meaning != function:
-                    inner = self.glance(meaning)
-                    may_be_exposed |= inner.may_be_exposed
-                    is_incomplete |= inner.is_incomplete
-        return Glance(may_be_exposed, is_incomplete)
+        words = set(text.translate(_TO_WORDS).split())
+        counts_from_sum, is_suspicious = _counts_from_sum(text), any(word in text for word in _SUSPICIOUS)
+        exchanges = any(f"{name}(" in text for name in EXCHANGES)
+        glances = [Glance(is_suspicious, counts_from_sum, exchanges)]
+        # Most names are Triton's own, and the searches above have seen all there is to those.
+        if self._is_triton(module, "tl"):
+            words = {word for word in words if not word.startswith("tl.")}
+        for word in words - {function.node.name}:
+            is_bound = word.partition(".")[0] in module.bindings
+            if is_bound or module.star_imports:
+                glances += self._at_name(function, word, is_bound and f"{word}(" in text)
+        return Glance(*map(any, zip(*glances, strict=True)))
+
+    def _at_name(self, function: Function, name: str, is_called: bool) -> Iterator[Glance]:
+        parts = tuple(name.split("."))
+        meanings = self._names.resolve(function.module, parts)
+        is_missing = all(isinstance(each, Outside) and each.is_missing for each in meanings)
+        if is_called and is_missing and not _is_parameter(function, parts[0]):
+            yield Glance(is_incomplete=True)
+        for meaning in meanings:
+            if isinstance(meaning, Outside):
+                yield Glance("atomic_" in meaning.parts[-1], exchanges=meaning.parts[-1] in EXCHANGES)
+            elif isinstance(meaning, Function):
+                yield self.glance(meaning)
