@@ -4,7 +4,7 @@ import pytest
 import triton
 import triton.language as tl
 from repair_support import outcomes, zeros
-from support import environment
+from support import compile_kernel, environment
 from triton_hcu_fix._repair import passes
 
 PROFILES = pytest.mark.parametrize("profile", ["hcu", "portable"])
