@@ -6,6 +6,7 @@ import functools
 import re
 import traceback
 import warnings
+from pathlib import Path
 from typing import NamedTuple
 
 import support
@@ -19,7 +20,9 @@ from .writer import RACY
 SCHEDULES = 8
 #: In wave-instructions. Correct kernels take a small fraction of this.
 STEP_LIMIT = 2_000_000
-_ACCESS = re.compile(r"^\s*(?:global|buffer|flat)_(load|store)_(\w+)", re.MULTILINE)
+_LINE_OR_ACCESS = re.compile(
+    r"^\s*(?:\.loc\s+\d+ (\d+)|(?:global|buffer|flat)_(load|store)_(\w+))", re.MULTILINE
+)
 
 
 class Verdict(NamedTuple):
@@ -29,7 +32,7 @@ class Verdict(NamedTuple):
     detail: str = ""
     #: The most wave-instructions that a finished launch took.
     instructions: int = 0
-    #: How many instructions there are for each of "load" and "store", and whether wider than a word.
+    #: How many instructions there are by source line, "load" or "store", and whether wider than a word.
     accesses: collections.Counter | None = None
 
 
@@ -67,8 +70,18 @@ def judge(path, repaired=True, first_seed=0, schedules=SCHEDULES, step_limit=STE
             most = max(most, verdict.instructions)
     if complaint := repaired and _complaint(compiled, profile):
         return Verdict("flagged", complaint)
-    accesses = ((kind, "dwordx" in size) for kind, size in _ACCESS.findall(compiled.asm["amdgcn"]))
-    return Verdict("ok", "", most, collections.Counter(accesses))
+    return Verdict("ok", "", most, collections.Counter(_accesses(compiled.asm["amdgcn"], path)))
+
+
+def _accesses(assembly, path):
+    """Volatile loads are left out: stock joins neighbouring ones, which the contract forbids."""
+    source = enumerate(Path(path).read_text().splitlines(), 1)
+    plain = {str(number) for number, text in source if "volatile" not in text and ".cv" not in text}
+    line = None
+    for new_line, kind, size in _LINE_OR_ACCESS.findall(assembly):
+        line = new_line or line
+        if kind and line in plain:
+            yield int(line), kind, "dwordx" in size
 
 
 def _is_front_ends(error):
@@ -79,12 +92,12 @@ def _is_front_ends(error):
 
 
 def narrowed(repaired, stock):
-    """Which accesses the repair has split, if any: there are fewer wide ones, and more narrow ones."""
+    """Which accesses the repair has split, if any: a line has fewer wide ones, and more narrow ones."""
     fewer, more = stock.accesses - repaired.accesses, repaired.accesses - stock.accesses
-    return " and ".join(
-        f"{fewer[kind, True]} wide {kind}s became {more[kind, False]} narrow ones"
-        for kind in ("load", "store")
-        if 0 < 2 * fewer[kind, True] <= more[kind, False]
+    return "; ".join(
+        f"line {line}: {count} wide {kind}s became {more[line, kind, False]} narrow ones"
+        for (line, kind, is_wide), count in fewer.items()
+        if is_wide and 2 * count <= more[line, kind, False]
     )
 
 

@@ -97,7 +97,7 @@ def test_narrower_accesses_are_noticed(tmp_path):
     path.write_text(source.replace("def args():\n", f"def args():\n    global IS_STOCK\n    {hint}\n"))
     verdict = compare(path)
     assert (verdict["repaired"], verdict["stock"]) == ("narrower", "ok")
-    assert verdict["detail"] == "4 wide stores became 16 narrow ones"
+    assert verdict["detail"] == "line 13: 4 wide stores became 16 narrow ones"
 
 
 @pytest.mark.one_triton
