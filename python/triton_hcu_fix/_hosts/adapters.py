@@ -63,6 +63,7 @@ def for_backend(backend: Any, settings: _settings.Settings, options: Any = None)
         volatile_needs_whole_layout=adapter.volatile_needs_whole_layout,
         # Hygon's 3.0 does, so any vendor's build from before `tt.unsplat` may.
         leaves_barriers_bare=not adapter.upstream and not features.has_unsplat(),
+        hoists_every_load=features.hoists_every_load(),
         has_cv_modifier=features.has_cv_modifier(),
         # A count of zero asks for AMD's first pipeliner, which knows nothing of a loop's own.
         reads_loop_stages=adapter.reads_loop_stages and getattr(options, "num_stages", None) != 0,

@@ -6,7 +6,7 @@ It errs towards "yes": the passes make the exact decision.
 from functools import cached_property
 from typing import Any
 
-from .._hosts import bridge
+from .._hosts import bridge, features
 
 
 class Triage:
@@ -36,7 +36,7 @@ class Triage:
             return self.may_synchronise or (self._has_for and _has_summed_lower_bound(self.module))
         if not self.may_synchronise or point == "after_ttgir":
             return False
-        if point == "before_ttgir" and (self._volatile or self._may_pipeline()):
+        if point == "before_ttgir" and (self._volatile or features.hoists_every_load() or self._may_pipeline()):
             return True
         return "= cv" in self._text
 

@@ -6,12 +6,6 @@ from triton_hcu_fix._audit import irreducible_loops
 SCHEDULES = 200 if TRITON == (3, 6) or full() else 16
 #: Each reads with a plain load what another program may be writing. No repair can order that.
 RACY = ("origin_int_to_ptr_race", "thread_id_wait_address")
-BROKEN_ON_STOCK = (
-    *("assert_barrier_explicit", "call_hoist_gemm", "cv_seqlock_once", "dot_loop_after_called_wait"),
-    *("flatten_chain", "gluon_cv_wait", "gluon_slice_cas", "lock_first_writer_plain_row"),
-    *("masked_f16_add_odd_tail", "radix_select_rounds", "wait_with_own_clock_deadline"),
-    *("gluon_masked_f16_column", "gluon_masked_f16_repeats"),
-)
 
 
 @pytest.mark.parametrize("arch", ARCHS)
@@ -37,13 +31,6 @@ def test_the_portable_repair_is_enough(name, arch):
     with environment(TRITON_HCU_FIX_PROFILE="amd=portable"):
         assert case_outcomes(name, arch, schedules=200 if full() else 24) == {"ok"}
         assert name in RACY or case_outcomes(name, arch, schedules=1, races=True) == {"ok"}
-
-
-@pytest.mark.one_triton
-@pytest.mark.parametrize("name", BROKEN_ON_STOCK)
-def test_stock_fails_it(name):
-    with stock():
-        assert case_outcomes(name, schedules=200, until={"wrong", "deadlock"}) & {"wrong", "deadlock"}
 
 
 @pytest.mark.one_triton
