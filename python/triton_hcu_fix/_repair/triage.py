@@ -36,11 +36,13 @@ class Triage:
             return self.may_synchronise or (self._has_for and _has_summed_lower_bound(self.module))
         if not self.may_synchronise or point == "after_ttgir":
             return False
-        if point == "before_ttgir" and (self._volatile or features.hoists_every_load() or self._may_pipeline()):
+        if point == "before_ttgir" and (self._volatile or self._may_move_loads()):
             return True
         return "= cv" in self._text
 
-    def _may_pipeline(self) -> bool:
+    def _may_move_loads(self) -> bool:
+        if features.hoists_every_load():
+            return True
         asks = ("tt.num_stages", "tt.flatten")
         return self._has_for and (self._may_feed_pipeline or any(name in self._text for name in asks))
 

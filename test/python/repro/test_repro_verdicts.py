@@ -41,6 +41,8 @@ STOCK = {
     **dict.fromkeys(("assert_barrier_explicit", "call_hoist_gemm", "cv_seqlock_once"), "wrong"),
     **dict.fromkeys(("dot_loop_after_called_wait", "gluon_cv_wait", "gluon_slice_cas"), "wrong"),
     **dict.fromkeys(("lock_first_writer_plain_row", "masked_f16_add_odd_tail"), "wrong"),
+    **dict.fromkeys(("gluon_masked_f16_column", "gluon_masked_f16_repeats"), "wrong"),
+    **dict.fromkeys(("load_after_own_scalar_store", "pipelined_sum_after_called_wait"), "wrong"),
     "userbug_barrier_reset_by_leader": "deadlock",
     "userbug_radix_relaxed_arrival": "wrong",
     "wait_with_clock_deadline": "fault",
