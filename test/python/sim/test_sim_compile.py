@@ -18,7 +18,7 @@ pytestmark = pytest.mark.one_triton
 
 @pytest.fixture
 def device():
-    with sim.device(cuda=True, resident=8) as device:
+    with sim.device(cuda=True, resident=64) as device:
         yield device
     torch.compiler.reset()
 

@@ -12,6 +12,7 @@ from torch._inductor import compile_fx, config, utils
 from torch._inductor.choices import InductorChoices
 from torch._inductor.runtime import hints, triton_helpers
 from torch._inductor.runtime.benchmarking import benchmarker
+from torch._inductor.virtualized import V
 from torch.utils._triton import has_triton
 
 from .. import _driver
@@ -42,10 +43,7 @@ def for_executor() -> Iterator[None]:
         patched(CudaInterface, **interface, get_raw_stream=staticmethod(lambda index: 0)),
         patched(benchmarker, benchmark_gpu=_driver.count_instructions),
         patched(compile_fx, _compile_fx_inner=_while_compiling(compile_fx._compile_fx_inner)),
-        patched(
-            InductorChoices,
-            should_use_cooperative_reduction=staticmethod(lambda _, *sizes: cooperative(marks.CUDA, *sizes)),
-        ),
+        patched(InductorChoices, should_use_cooperative_reduction=staticmethod(_as_on_a_card(cooperative))),
     ):
         yield
 
@@ -75,6 +73,16 @@ def _while_compiling(compile_graph: Callable[..., Any]) -> Callable[..., Any]:
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         with compiling(), keys.switched(False), tracing.in_graph(None), torch._C.DisableTorchFunction():
             return compile_graph(*args, **kwargs)
+
+    return wrapper
+
+
+def _as_on_a_card(choose: Callable[..., bool]) -> Callable[..., bool]:
+    """The choice is "no" for the CPU. Some versions are given the device, and others ask the graph."""
+
+    def wrapper(*args: Any) -> bool:
+        with patched(V.graph, current_device=marks.CUDA):
+            return choose(*(marks.CUDA if isinstance(value, torch.device) else value for value in args))
 
     return wrapper
 
