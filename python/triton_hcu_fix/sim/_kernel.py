@@ -69,7 +69,7 @@ def _racing_wave(access: _executor.RacingAccess, grid: tuple[int, int, int], sou
 
 
 def _describe_polls(waves: Sequence[_executor.Wave], source: SourceMap, cells: Cells) -> list[str]:
-    """In a chain of waits the first workgroup's is the one that broke, so the order is kept."""
+    """The least value comes first, as a flag that was never set, and among equals the first workgroup's."""
     polled: dict[int, bytes] = {}
     earlier: dict[int, bytes] = {}  # A loop that has lost its poll may have made it once before.
     for wave in waves:
@@ -78,7 +78,7 @@ def _describe_polls(waves: Sequence[_executor.Wave], source: SourceMap, cells: C
             polls = reads_memory(opcode) and not opcode.startswith("ds_")
             (polled if polls else earlier).setdefault(*wave.last_read)
     opening = "a wait is on" if polled else "before its loop, a wave last read"
-    reads = list((polled or earlier).items())
+    reads = sorted((polled or earlier).items(), key=lambda read: int.from_bytes(read[1], "little"))
     clauses = [f"{opening} {cells.contents(*read)}" for read in reads[:_MOST_CELLS]]
     return clauses + [f"and {len(reads) - _MOST_CELLS} more"] * (len(reads) > _MOST_CELLS)
 
