@@ -2,6 +2,7 @@
 
 import functools
 import operator
+import os
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -88,9 +89,12 @@ def _describe_assertions(
 ) -> str:
     stopped = [wave.pc for wave in result.waves if wave.state == "stopped"]
     traps = [pc for pc in stopped if source.instructions[pc].opcode == "s_trap"]
+    # Old Tritons name a frame of the compiler's own stack, so a place counts only if some code is from there.
+    compiled = {(os.path.basename(at.file), at.line) for each in source.instructions for at in each.source}
     clauses = []
     for message, place in assertions:
-        places = source.of_user([place] if place else []) or (source.find(traps[0], False) if traps else ())
+        named = [place] if place and (os.path.basename(place.file), place.line) in compiled else []
+        places = source.of_user(named) or (source.find(traps[0], False) if traps else ())
         where = "".join(f" at {name_place(each)}" for each in places[:1])
         clauses.append(f"an assertion failed{where}: {message}".removesuffix(": "))
     if not stopped:
