@@ -137,7 +137,13 @@ def simulated() -> Iterator[None]:
         patched(torch.backends.cudnn, is_acceptable=_constant(False)),
         patched(torch, Generator=generators.Generator),
         patched(torch.version, hip=torch.version.hip or _HIP_VERSION, cuda=None),
-        patched(getattr(torch, "accelerator", SimpleNamespace()), synchronize=_constant(None)),
+        # A CUDA build would take our word that it has a card, and ask a real driver for its streams.
+        patched(
+            getattr(torch, "accelerator", SimpleNamespace()),
+            is_available=_constant(False),
+            current_accelerator=_constant(None),
+            synchronize=_constant(None),
+        ),
         patched(torch.cuda.nvtx, range_push=_constant(0), range_pop=_constant(0), mark=_constant(None)),
     ):
         yield
