@@ -20,6 +20,6 @@ def test_a_slow_wait_fails_the_launch_and_leaves_the_card_usable():
     failed = launch(1000)
     said = failed.stdout + failed.stderr
     assert failed.returncode != 0 and "out =" not in failed.stdout
-    assert "pid (1, 0, 0)" in said and "line 17 of kernel slow_signal polled 1000 times in a row" in said
-    assert "last value seen: 7" in said
+    assert "line 17 of slow_signal.py, in kernel slow_signal, polled 1000 times in a row" in said
+    assert "pid (1, 0, 0)" in said and "last value seen: 7" in said
     assert launch(1_000_000_000).stdout == "out = 1\n"

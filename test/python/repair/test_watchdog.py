@@ -71,8 +71,8 @@ def test_a_stuck_wait_names_the_kernel_the_line_the_program_and_the_value(way, p
     with watchdog(20, profile), pytest.raises(sim.FaultError), sim.device(seed=1, progress=False):
         stuck[(2,)](**arguments)
     said = re.fullmatch(
-        r"pid \(1, 0, 0\) .*watchdog: the wait on line (\d+) of kernel stuck\w* polled 20 times in a row; "
-        r"last value seen: 42\n",
+        r"pid \(1, 0, 0\) .*watchdog: the wait on line (\d+) of test_watchdog.py, in kernel stuck\w*, "
+        r"polled 20 times in a row; last value seen: 42\n",
         capsys.readouterr().out,
     )
     source, first = inspect.getsourcelines(stuck.fn)

@@ -1,6 +1,7 @@
 """The machinery of `repro --on device`, with the executor disguised as a device that can hang."""
 
 import os
+import re
 
 import pytest
 import support
@@ -62,7 +63,7 @@ def test_the_watchdog_ends_a_repaired_wait_and_names_it(disguised, tmp_path):
     _, (result,) = session.run([write(tmp_path, "stuck", NEVER_ENDS)], options)
     (trial,) = result.fixed.trials
     assert (trial.outcome, trial.label) == ("timeout", "launch 1 of 3")
-    assert "the wait on line 20 of kernel KERNEL polled 50 times in a row" in trial.explanation[0]
+    assert re.search(r"line 20 of \S+, in kernel KERNEL, polled 50 times in a row", trial.explanation[0])
 
 
 def test_a_user_who_turns_the_watchdog_off_gets_the_plain_binary(disguised, tmp_path, monkeypatch):
