@@ -2,6 +2,7 @@
 
 import collections
 import json
+import shutil
 import textwrap
 from pathlib import Path
 
@@ -62,8 +63,8 @@ def case(tmp_path, body):
     return path
 
 
-def compare(path):
-    worker = Worker()
+def compare(path, folders=()):
+    worker = Worker(folders)
     try:
         return worker.compare(path)
     finally:
@@ -120,3 +121,18 @@ def test_what_the_host_cannot_compile_is_told_apart(tmp_path):
 def test_a_kernel_that_was_caught_out(path):
     verdict = judge(path, schedules=32)
     assert verdict.outcome == "ok", verdict.detail
+
+
+@pytest.mark.one_triton
+@pytest.mark.parametrize(
+    ("name", "version", "stock"),
+    [
+        ("buffer_atomic_max", "3.5.1", "compile-error"),
+        ("tensor_assert", "3.9.0", "ok"),
+        pytest.param("hoisted_without_a_dot", "3.2.0", "wrong", marks=pytest.mark.full),
+    ],
+)
+def test_a_kernel_that_was_caught_out_on_another_triton(name, version, stock, tmp_path):
+    path = shutil.copy(CAUGHT[0].with_stem(name), tmp_path / "generated_000000000000.py")
+    verdict = compare(path, [support.dependency(f"triton-{version}")])
+    assert (verdict["repaired"], verdict["stock"]) == ("ok", stock), verdict["detail"]
