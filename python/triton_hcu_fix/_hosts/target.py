@@ -33,7 +33,7 @@ class Target(NamedTuple):
     scans_miss_copies: bool = False
     #: The host may put a barrier between a store to LDS and a load, and no wait for the store.
     leaves_barriers_bare: bool = False
-    #: The host starts loads early in any kernel, and not only around a loop with a matrix product.
+    #: The host starts loads early in any kernel, and not only around a loop that it pipelines.
     hoists_every_load: bool = False
     #: Loads can have the cache modifier `.cv`.
     has_cv_modifier: bool = True
