@@ -35,7 +35,8 @@ NUMPY = {
 class Point(NamedTuple):
     op: str
     dtype: str
-    #: Four waves hold copies of up to 128 elements, one each of 256, and several of 2,048. 32 is 8 x 4.
+    #: Four waves hold copies of up to 128 elements, one each of 256, and several of more.
+    #: 32 and 1,024 come as rows of four.
     size: int
     mask: str
     #: The result is dropped, stored by its owner, or needed by every holder.
@@ -51,7 +52,7 @@ class Point(NamedTuple):
 
 
 AXES = (
-    (1, 4, 32, 128, 256, 2048),
+    (1, 4, 32, 128, 256, 1024, 2048),
     ("none", "odd tail", "even tail", "holes"),
     ("dropped", "stored", "spread"),
     ("row", "odd start", "shuffled", "colliding"),
@@ -94,8 +95,8 @@ def update(
 ):  # fmt: skip
     if BFLOAT:
         cells = cells.to(tl.pointer_type(tl.bfloat16))
-    if N == 32:  # noqa: SIM108 - the branches' shapes differ
-        lane = tl.arange(0, 8)[:, None] * 4 + tl.arange(0, 4)[None, :]
+    if N == 32 or N == 1024:
+        lane = tl.arange(0, N // 4)[:, None] * 4 + tl.arange(0, 4)[None, :]
     else:
         lane = tl.arange(0, N)
     value = tl.load(values + lane).to(cells.dtype.element_ty)
