@@ -19,7 +19,16 @@ PATHS = [
 #: Correct only under guarantees that the plugin adds.
 NEED_THE_PLUGIN = (
     *("ordered_", "uniform_", "unshared_", "assert_", "origin_", "same_cell_", "lock_first_", "radix_"),
-    *("call_hoist_", "dot_loop_", "flatten_", "cv_seqlock_", "load_after_", "drain_", "small_tensor_"),
+    *(
+        "call_",
+        "pipelined_sum_",
+        "dot_loop_",
+        "flatten_",
+        "cv_seqlock_",
+        "load_after_",
+        "drain_",
+        "small_tensor_",
+    ),
 )
 #: These have AMD's assembly, or a layout for waves of 64.
 NEED_AMD = ("wait_with_", "thread_id_", "readfirstlane_", "gluon_")

@@ -43,6 +43,7 @@ STOCK = {
     **dict.fromkeys(("lock_first_writer_plain_row", "masked_f16_add_odd_tail"), "wrong"),
     **dict.fromkeys(("gluon_masked_f16_column", "gluon_masked_f16_repeats"), "wrong"),
     **dict.fromkeys(("load_after_own_scalar_store", "pipelined_sum_after_called_wait"), "wrong"),
+    "call_between_scalar_atomics": "deadlock",
     "userbug_barrier_reset_by_leader": "deadlock",
     "userbug_radix_relaxed_arrival": "wrong",
     "wait_with_clock_deadline": "fault",
