@@ -103,13 +103,13 @@ def full():
 
 @functools.cache
 def load_case(name):
-    """The module of a case. A test of a Gluon case is skipped on a Triton that has no Gluon."""
+    """The module of a case. Its test is skipped on a Triton that lacks what it imports, such as Gluon."""
     try:
         return kernel_file.load(CASES[name])
     except ImportError as error:
-        if not (error.name or "").startswith("triton.experimental"):
+        if on_reference_triton() or not (error.name or "").startswith("triton."):
             raise
-        pytest.skip("this Triton has no Gluon")
+        pytest.skip("this Triton lacks a module or a function that the case imports")
 
 
 def launch(device, kernel, grid, arguments, **options):
@@ -137,7 +137,8 @@ def compile_case(name, arch="gfx90a", **options):
 
     try:
         return compile_kernel(case.KERNEL, case.args(), arch, **{"num_warps": case.NUM_WARPS, **options})
-    except CompilationError:
-        if on_reference_triton():
+    except (CompilationError, AttributeError) as error:
+        # Triton 3.4's first Gluon lacks most functions, and says so while it hashes the kernel.
+        if on_reference_triton() or (isinstance(error, AttributeError) and "gluon" not in str(error)):
             raise
         pytest.skip("this Triton's frontend does not accept the case")

@@ -65,7 +65,7 @@ def rules(text, **options):
 
 
 def audit(compiled, **options):
-    return audit_ir(compiled.asm["llir"], ttir=compiled.asm["ttir"], **options)
+    return audit_ir(compiled.asm["llir"], ttir=compiled.asm.get("ttir"), **options)
 
 
 def source_line(file, line):

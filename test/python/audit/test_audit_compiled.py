@@ -50,7 +50,7 @@ WORD_ON_LINE = {"lost-volatile": "volatile=True", "uncovered-release": "atomic"}
 
 
 def audit_assembly(compiled, repaired=False):
-    return _audit.audit_assembly(compiled.asm["amdgcn"], ttir=compiled.asm["ttir"], repaired=repaired)
+    return _audit.audit_assembly(compiled.asm["amdgcn"], ttir=compiled.asm.get("ttir"), repaired=repaired)
 
 
 def audit_in_cache(compiled):

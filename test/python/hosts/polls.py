@@ -35,5 +35,5 @@ def compile_poll(name, arch):
     kernel, dtype, scope = name.split(":")
     array = np.zeros(1, dtype)
     return support.compile_kernel(
-        globals()[kernel], {"flag": array, "out": array, "n": 1, "SCOPE": scope}, arch
+        globals()[kernel], {"flag": array, "out": array, "n": 3, "SCOPE": scope}, arch
     )

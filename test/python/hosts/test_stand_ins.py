@@ -16,6 +16,8 @@ STRICT = {"TRITON_HCU_FIX": "strict"}
 POLL = "poll_add_u32_late_arrival"
 MERGED = [POLL, "cas_mutex_tile_update", "poll_vector_masked_sum", "reduction_loop_no_atomics"]
 VOLATILE = ["volatile_i64_relay", "volatile_vector_all_gather"]
+#: The stand-in borrows AMD's lowering, which cannot compile this one. MetaX's own has no such fault.
+METAX_CASES = [name for name in support.CORRECT_CASES if name != "wide_cas_claim_sys"]
 
 
 def is_irreducible(llvm_ir, tools):
@@ -32,7 +34,7 @@ def hcu(stand_in):
 
 @pytest.fixture(scope="module")
 def metax(stand_in):
-    return flagtree.build(stand_in("metax") | STRICT, METAX, MERGED, support.CORRECT_CASES)
+    return flagtree.build(stand_in("metax") | STRICT, METAX, MERGED, METAX_CASES)
 
 
 @pytest.mark.parametrize("name", MERGED)
@@ -91,7 +93,7 @@ def test_metax_stock_is_broken_by_mlir_opt_alone(metax, name):
     assert is_irreducible(kernel["llir"], "mlir19") and is_irreducible(kernel["final_ir"], "mlir19")
 
 
-@pytest.mark.parametrize("name", support.CORRECT_CASES)
+@pytest.mark.parametrize("name", METAX_CASES)
 def test_metax_repair_survives_mlir_opt_19(metax, name):
     kernel = metax["repaired"][name]
     assert kernel.get("error") is None
@@ -100,7 +102,7 @@ def test_metax_repair_survives_mlir_opt_19(metax, name):
     assert not is_irreducible(kernel["final_ir"], "mlir19")
 
 
-@pytest.mark.parametrize("name", support.CORRECT_CASES)
+@pytest.mark.parametrize("name", METAX_CASES)
 def test_metax_repair_adds_nothing_of_amds(metax, name):
     added = set(re.findall(r'call_intrinsic "(llvm\.amdgcn[\w.]*)"', metax["repaired"][name]["mlir"]))
     assert not {each for each in added if re.search("buffer|readfirstlane|ballot|wave", each)}
