@@ -19,7 +19,7 @@ from .spellings import LDS_TYPES, Spelling
 from .target import Target
 
 #: The argument shows the descriptor. A barrier before the release shows that the host orders atomics, and
-#: one after the `xor` that it passes a result to the threads that hold copies.
+#: one after the `xor` that it passes a result to the threads that hold copies. That takes one store to LDS.
 _KERNEL = Template("""
 #one = #$dialect.blocked<{sizePerThread = [1], threadsPerWarp = [$lanes],
                          warpsPerCTA = [4], order = [0]}>
@@ -27,11 +27,11 @@ module attributes {"$dialect.num-ctas" = 1 : i32, "$dialect.num-warps" = 4 : i32
                    "$dialect.threads-per-warp" = $lanes : i32, "$dialect.target" = "$chip"} {
   tt.func public @hcu_fix_probe(%cell: !tt.ptr<i32>, %value: i32, %buffer: $buffer) {
     %unused = tt.atomic_rmw add, release, gpu, %cell, %value : (!tt.ptr<i32>, i32) -> i32
-    %cells = tt.splat %cell : !tt.ptr<i32> -> tensor<1x!tt.ptr<i32>, #one>
-    %values = tt.splat %value : i32 -> tensor<1xi32, #one>
+    %cells = tt.splat %cell : !tt.ptr<i32> -> tensor<2x!tt.ptr<i32>, #one>
+    %values = tt.splat %value : i32 -> tensor<2xi32, #one>
     %old = tt.atomic_rmw xor, relaxed, gpu, %cells, %values
-        : (tensor<1x!tt.ptr<i32>, #one>, tensor<1xi32, #one>) -> tensor<1xi32, #one>
-    tt.store %cells, %old : tensor<1x!tt.ptr<i32>, #one>
+        : (tensor<2x!tt.ptr<i32>, #one>, tensor<2xi32, #one>) -> tensor<2xi32, #one>
+    tt.store %cells, %old : tensor<2x!tt.ptr<i32>, #one>
     tt.return
   }
 }
@@ -39,6 +39,7 @@ module attributes {"$dialect.num-ctas" = 1 : i32, "$dialect.num-warps" = 4 : i32
 #: These read LLVM IR, or MLIR's LLVM dialect.
 _BODY = re.compile(r"@hcu_fix_probe\((.*?)\n *\}", re.DOTALL)
 _DESCRIPTOR = re.compile(r"(?:\{ ptr addrspace\(3\)|struct<\(ptr<3>)((?:, i32)+)(?: \}|\)>)")
+_LDS_STORE = re.compile(r"\bstore .*addrspace\(3\)")
 _BARRIER = r"barrier|bar\.sync"
 
 
@@ -46,6 +47,7 @@ class Findings(NamedTuple):
     spelling: Spelling
     orders_atomics: bool = False
     tensor_results_reach_copies: bool = False
+    tensor_results_collide: bool = True
     #: Why the host did not lower the kernel. The rest then takes the safe side.
     failure: Exception | None = None
 
@@ -62,6 +64,7 @@ class Findings(NamedTuple):
             buffer_swap_fails=not orders,
             cas_runs_in_every_copy=target.cas_runs_in_every_copy and not orders,
             tensor_results_reach_copies=reach,
+            tensor_results_collide=target.amdgpu and self.tensor_results_collide,
         )
 
 
@@ -93,10 +96,12 @@ def _read(lowered: str, spelling: Spelling) -> Findings:
     descriptor = _DESCRIPTOR.search(body)
     before, *_ = re.split(r"atomicrmw|\batom\.|\bred\.", body)
     _, *after = re.split(r"atomicrmw _?xor|\.xor\.", body, maxsplit=1)
+    hand_over, *_ = re.split(_BARRIER, after[0] if after else "")
     return Findings(
         spelling._replace(lds_fields=descriptor[1].count(",") if descriptor else 0),
         orders_atomics=bool(after and re.search(_BARRIER, before)),
         tensor_results_reach_copies=bool(after and re.search(_BARRIER, after[0])),
+        tensor_results_collide=len(_LDS_STORE.findall(hand_over)) != 1,
     )
 
 

@@ -19,6 +19,8 @@ class Target(NamedTuple):
     lds_is_full: bool = False
     #: Every thread that holds an element gets a tensor atomic's result, and not only the one that ran it.
     tensor_results_reach_copies: bool = True
+    #: To pass those results on, each owner also writes its own to the first element's place in LDS.
+    tensor_results_collide: bool = False
     #: Every thread that holds an element runs a tensor CAS on it.
     cas_runs_in_every_copy: bool = False
     #: The host puts a barrier between the read of one atomic's result from LDS and the next one's write.

@@ -1,15 +1,12 @@
-"""What child processes do. As a user's program, it never imports the plugin."""
+"""Compiles kernels in a child process, for `flagtree.build`."""
 
 import json
 import sys
 from unittest import mock
 
+import program  # noqa: F401 - for its quick cache key
 import support
-import triton
 from triton.backends.compiler import GPUTarget
-
-# Hashing Triton's own library would take most of a short child's time.
-triton.runtime.cache.triton_key = triton.compiler.compiler.triton_key = lambda: triton.__file__
 
 POLL = "poll_add_u32_late_arrival"
 
@@ -27,11 +24,6 @@ def compile_for(target, name):
         import polls
 
         return polls.compile_poll(name, arch)
-
-
-def repairs(name=POLL):
-    kernel = support.compile_case(name)
-    return getattr(kernel.metadata, "hcu_fix", {}).get("repairs")
 
 
 def _result(target, name):

@@ -3,7 +3,7 @@
 import json
 from unittest import mock
 
-import child
+import program
 import support
 import torch
 from torch._dynamo.utils import counters
@@ -41,6 +41,6 @@ def cache_history():
 if __name__ == "__main__":
     pool = SubprocPool(1)
     try:
-        print(json.dumps({"cache": cache_history(), "worker": pool.submit(child.repairs).result(300)}))
+        print(json.dumps({"cache": cache_history(), "worker": pool.submit(program.repairs).result(300)}))
     finally:
         pool.shutdown()

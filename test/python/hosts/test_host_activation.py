@@ -12,7 +12,7 @@ import triton_hcu_fix
 
 PACKAGE = Path(triton_hcu_fix.__file__).parent
 SITE_PACKAGES = sysconfig.get_path("purelib")
-REPAIRS = "import child; print(child.repairs())"
+REPAIRS = "import program; print(program.repairs())"
 
 
 def run(code, *flags, path=(), **variables):
@@ -34,7 +34,7 @@ def test_the_start_up_hook_is_enough():
 
 
 def test_with_neither_it_takes_an_import_which_may_come_last():
-    code = "import child; assert not child.repairs(); import triton_hcu_fix; print(child.repairs())"
+    code = "import program; assert not program.repairs(); import triton_hcu_fix; print(program.repairs())"
     assert_repaired(run(code, "-S", path=[PACKAGE.parent, SITE_PACKAGES], TRITON_BACKENDS_IN_TREE="1"))
 
 
@@ -56,9 +56,9 @@ def test_the_entry_points_own_module_may_come_first():
 
 def test_a_spawned_process_is_repaired():
     code = """
-        import child, multiprocessing
+        import program, multiprocessing
         with multiprocessing.get_context("spawn").Pool(1) as pool:
-            print(pool.apply(child.repairs))
+            print(pool.apply(program.repairs))
     """
     assert_repaired(run(code, TRITON_BACKENDS_IN_TREE="1"))
 
@@ -74,7 +74,8 @@ def test_start_up_loads_three_small_modules_and_triton_no_native_code():
     """
     done = run(code)
     assert (done.returncode, done.stderr) == (0, "")
-    code = "import sys; before = len(sys.modules); import triton_hcu_fix; print(len(sys.modules) - before)"
+    # `site` has imported `os` by the time that it reads a .pth file.
+    code = "import os, sys; old = len(sys.modules); import triton_hcu_fix; print(len(sys.modules) - old)"
     bare = run(code, "-S", path=[PACKAGE.parent])
     assert bare.stdout == "3\n"
 
@@ -169,7 +170,7 @@ def package_copy(tmp_path):
 def test_passes_that_do_not_load_give_one_warning_and_spoil_no_cache(package_copy, fresh):
     (passes,) = package_copy.glob("_passes.*so")
     passes.write_bytes(b"not a library")
-    code = "import child; print(child.repairs(), child.repairs('volatile_i64_relay'))"
+    code = "import program; print(program.repairs(), program.repairs(program.spin))"
     done = run(code, "-Walways:triton-hcu-fix", path=[package_copy.parent])
     assert (done.returncode, done.stdout) == (0, "None None\n")
     assert done.stderr.count("triton-hcu-fix:") == done.stderr.count("the native passes do not load") == 1
@@ -182,7 +183,7 @@ def test_passes_that_do_not_load_give_one_warning_and_spoil_no_cache(package_cop
 def test_analyses_that_do_not_load_give_one_warning_and_the_repair(package_copy, fresh):
     next(package_copy.glob("_analysis.*so")).write_bytes(b"not a library")
     done = run(
-        f"{REPAIRS}; child.repairs('volatile_i64_relay')",
+        f"{REPAIRS}; program.repairs(program.spin)",
         "-Walways:triton-hcu-fix",
         path=[package_copy.parent],
     )

@@ -289,7 +289,8 @@ def test_ir_that_our_llvm_cannot_read_is_unaudited_in_silence(monkeypatch):
 def test_a_file_of_stock_ir_is_repaired(tmp_path, stage):
     path = tmp_path / f"kernel.{stage}"
     path.write_text(stock_build(POLL).asm[stage])
-    kernel = triton.compile(str(path), target=support.gpu_target("gfx90a"))
+    options = {"num_warps": support.load_case(POLL).NUM_WARPS}
+    kernel = triton.compile(str(path), target=support.gpu_target("gfx90a"), options=options)
     assert kernel.metadata.hcu_fix == support.compile_case(POLL).metadata.hcu_fix
     assert irreducible_loops(stock_build(POLL).asm["llir"]) and not irreducible_loops(kernel.asm["llir"])
 
@@ -312,7 +313,7 @@ def test_a_dump_can_be_edited_and_used_as_an_override(tmp_path, stage):
     with support.environment(TRITON_KERNEL_OVERRIDE="1", TRITON_ALWAYS_COMPILE="1", **folder):
         overridden = support.compile_case(POLL)
     assert b"edited.py" in overridden.asm["hsaco"]
-    assert overridden.metadata.hcu_fix == dumped.metadata.hcu_fix
+    assert str(overridden.metadata.hcu_fix).replace("edited.py", f"{POLL}.py") == str(dumped.metadata.hcu_fix)
 
 
 def test_the_users_own_stages_hook_still_runs(monkeypatch):

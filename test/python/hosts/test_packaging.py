@@ -21,9 +21,7 @@ BUILD = """
 import sys, scikit_build_core.build as backend
 backend.build_{}(sys.argv[1], {{"cmake.define.HCU_FIX_MODULES": ""}})
 """
-IS_REPAIRED = (
-    "import child; print(bool(child.compile_for(['hip', 'gfx936', 64], child.POLL).metadata.hcu_fix))"
-)
+IS_REPAIRED = "import program; print(bool(program.repairs(arch='gfx936')))"
 
 
 def run(*command, **options):

@@ -1,8 +1,6 @@
-"""Each vendor's pipeline, on a stand-in: the fault shows without the plugin, and not with it.
+"""Each vendor's pipeline, on a stand-in: the fault shows without the plugin, and not with it."""
 
-The plugin is reached only through its start-up hook here, because FlagTree's filter skips the entry point.
-"""
-
+import collections
 import json
 import re
 
@@ -16,8 +14,19 @@ STRICT = {"TRITON_HCU_FIX": "strict"}
 POLL = "poll_add_u32_late_arrival"
 MERGED = [POLL, "cas_mutex_tile_update", "poll_vector_masked_sum", "reduction_loop_no_atomics"]
 VOLATILE = ["volatile_i64_relay", "volatile_vector_all_gather"]
-#: The stand-in borrows AMD's lowering, which cannot compile this one. MetaX's own has no such fault.
-METAX_CASES = [name for name in support.CORRECT_CASES if name != "wide_cas_claim_sys"]
+#: The stand-ins borrow AMD's lowering, and the older tools refuse what it makes of these, stock or repaired.
+TOO_NEW = ["gluon_masked_f16_column", "gluon_masked_f16_repeats", "masked_f16_add_odd_tail"]
+HCU_REFUSES = [*TOO_NEW, "signed_max_rows_of_four"]
+METAX_REFUSES = [*TOO_NEW, "gluon_cv_wait", "gluon_slice_cas", "wide_cas_claim_sys"]
+HCU_CASES = [name for name in support.CORRECT_CASES if name not in HCU_REFUSES]
+METAX_CASES = [name for name in support.CORRECT_CASES if name not in METAX_REFUSES]
+#: AMD's lowering gives these an intrinsic of its own, where it changes a layout within a wave.
+WITH_WAVE_BARRIERS = [
+    "call_hoist_gemm",
+    "dot_loop_after_called_wait",
+    "flatten_chain",
+    "flatten_volatile_operand",
+]
 
 
 def is_irreducible(llvm_ir, tools):
@@ -29,12 +38,17 @@ def is_irreducible(llvm_ir, tools):
 
 @pytest.fixture(scope="module")
 def hcu(stand_in):
-    return flagtree.build(stand_in("hcu") | STRICT, HCU, MERGED + VOLATILE, support.CORRECT_CASES)
+    return flagtree.build(stand_in("hcu") | STRICT, HCU, MERGED + VOLATILE + HCU_REFUSES, HCU_CASES)
 
 
 @pytest.fixture(scope="module")
 def metax(stand_in):
-    return flagtree.build(stand_in("metax") | STRICT, METAX, MERGED, METAX_CASES)
+    return flagtree.build(stand_in("metax") | STRICT, METAX, MERGED + WITH_WAVE_BARRIERS, METAX_CASES)
+
+
+@pytest.mark.parametrize("name", HCU_REFUSES)
+def test_hcu_stock_cannot_compile_the_cases_that_are_left_out(hcu, name):
+    assert "llvm18" in hcu["stock"][name]["error"]
 
 
 @pytest.mark.parametrize("name", MERGED)
@@ -42,15 +56,17 @@ def test_hcu_stock_makes_a_loop_with_two_entries(hcu, name):
     assert is_irreducible(hcu["stock"][name]["final_ir"], "llvm18")
 
 
-@pytest.mark.parametrize("name", support.CORRECT_CASES)
+@pytest.mark.parametrize("name", HCU_CASES)
 def test_hcu_repair_survives_a_second_merge_and_llvm_18(hcu, name):
     kernel = hcu["repaired"][name]
     assert kernel.get("error") is None
     assert (kernel["hcu_fix"]["profile"], kernel["hcu_fix"]["audit"]) == ("hcu", "passed")
     assert not is_irreducible(kernel["final_ir"], "llvm18")
     assert "llvm.donothing" not in kernel["llir"]
-    # LLVM 18 would take an intrinsic that it does not know for an external function.
-    assert not re.search(r"llvm\.\S+@gotpcrel", kernel["amdgcn"])
+    # LLVM 18 would take an intrinsic that it does not know for an external function. One comes with
+    # stock's assert, from AMD's library.
+    unknown = set(re.findall(r"(llvm\.\S+)@gotpcrel", kernel["amdgcn"]))
+    assert unknown <= ({"llvm.amdgcn.readfirstlane.i64"} if "__ockl_" in kernel["llir"] else set())
 
 
 @pytest.mark.parametrize("name", VOLATILE)
@@ -68,11 +84,9 @@ def test_hcu_machine_code_from_llvm_18_hangs_as_stock_and_ends_repaired(stand_in
 
 
 def test_hcu_machine_code_from_llvm_18_gives_the_right_values(stand_in):
-    cases = [support.CASES[name] for name in support.CORRECT_CASES]
+    cases = [support.CASES[name] for name in HCU_CASES]
     done = support.cli("repro", "--json", "--schedules", 2, *cases, env=stand_in("hcu") | STRICT)
-    assert {row["name"]: row["fixed"] for row in json.loads(done.stdout)} == dict.fromkeys(
-        support.CORRECT_CASES, "ok"
-    )
+    assert {row["name"]: row["fixed"] for row in json.loads(done.stdout)} == dict.fromkeys(HCU_CASES, "ok")
 
 
 def test_hcu_own_knob_forbids_buffer_atomics(stand_in, hcu):
@@ -104,8 +118,11 @@ def test_metax_repair_survives_mlir_opt_19(metax, name):
 
 @pytest.mark.parametrize("name", METAX_CASES)
 def test_metax_repair_adds_nothing_of_amds(metax, name):
-    added = set(re.findall(r'call_intrinsic "(llvm\.amdgcn[\w.]*)"', metax["repaired"][name]["mlir"]))
-    assert not {each for each in added if re.search("buffer|readfirstlane|ballot|wave", each)}
+    def intrinsics(build):
+        pattern = r'call_intrinsic "(llvm\.amdgcn[\w.]*(?:buffer|readfirstlane|ballot|wave)[\w.]*)"'
+        return collections.Counter(re.findall(pattern, metax[build][name]["mlir"]))
+
+    assert intrinsics("repaired") == (intrinsics("stock") if name in WITH_WAVE_BARRIERS else {})
 
 
 POLLS = [

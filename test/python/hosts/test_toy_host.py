@@ -113,21 +113,23 @@ from triton_hcu_fix._hosts import probes
 support.compile_case(child.POLL)
 (it,) = probes._found.values()
 print(it.spelling.dialect, it.spelling.lds_fields, it.tensor_results_reach_copies, it.orders_atomics)
+print(it.tensor_results_reach_copies and it.tensor_results_collide)
 """
 
 
 @pytest.mark.parametrize(
     "version, facts",
     [
-        ("3.1.0", "triton_gpu 2 False False"),
-        ("3.3.1", "ttg 1 False False"),
-        ("3.6.0", "ttg 1 True False"),
-        ("3.9.0", "ttg 1 True True"),
+        ("3.1.0", "triton_gpu 2 False False False"),
+        ("3.3.1", "ttg 1 False False False"),
+        ("3.5.1", "ttg 1 True False True"),
+        ("3.6.0", "ttg 1 True False False"),
+        ("3.9.0", "ttg 1 True True False"),
     ],
 )
 def test_what_the_probe_learns(version, facts):
     done = support.python("-c", FACTS, triton=version, cwd=flagtree.HERE)
-    assert done.stdout.strip() == facts, done.stderr
+    assert done.stdout.split() == facts.split(), done.stderr
 
 
 SPELLINGS_AS_NAMES = """

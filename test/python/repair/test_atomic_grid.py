@@ -90,6 +90,26 @@ def test_a_signed_extreme_compiles_with_buffer_ops(op):
             compiled(signed)
 
 
+def test_no_result_lands_in_the_first_elements_place():
+    shared = point("xchg", "int64", 128, "even tail", "spread", "shuffled", buffer_ops="0")
+    assert run(shared) == {"ok"}
+    if TRITON == (3, 5):
+        with stock():
+            assert "wrong" in run(shared)
+
+
+def test_an_exchange_of_doubles_takes_no_buffer_instruction():
+    """Stock 3.9 asks LLVM for one, and LLVM ends the process."""
+    doubles = point("xchg", "float64", 256, use="stored")
+    assert run(doubles) == {"ok"}
+    assert "buffer.atomic" not in compiled(doubles).asm["llir"]
+
+
+def test_a_result_that_only_its_owner_stores_draws_no_warning():
+    owned = Point("cas", "float64", 32, "none", "stored", "odd start", "cta", "acquire", "1", "gfx90a")
+    assert compiled(owned).metadata.hcu_fix["audit"] == "passed"
+
+
 @pytest.mark.one_triton
 def test_whole_pairs_stay_packed():
     llir = compiled(point("add", "float16", 2048, "odd tail")).asm["llir"]

@@ -6,6 +6,8 @@ from triton_hcu_fix._audit import irreducible_loops
 SCHEDULES = 200 if TRITON == (3, 6) or full() else 16
 #: Each reads with a plain load what another program may be writing. No repair can order that.
 RACY = ("origin_int_to_ptr_race", "thread_id_wait_address")
+#: These spell out a layout for waves of 64, or an instruction that later chips lack.
+ONLY_FOR_GFX9 = ("gluon_", "wait_with_own_clock")
 
 
 @pytest.mark.parametrize("arch", ARCHS)
@@ -34,7 +36,7 @@ def test_the_portable_repair_is_enough(name, arch):
 
 
 @pytest.mark.one_triton
-@pytest.mark.parametrize("name", CORRECT_CASES)
+@pytest.mark.parametrize("name", [name for name in CORRECT_CASES if not name.startswith(ONLY_FOR_GFX9)])
 def test_other_amd_chips_get_the_portable_repair(name):
     compiled = compile_case(name, "gfx1100")
     assert compiled.metadata.hcu_fix["profile"] == "portable"

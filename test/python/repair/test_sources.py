@@ -26,7 +26,8 @@ def test_a_file_that_stock_wrote(name, stage, tmp_path):
         compiled = triton.compile(str(path), target=gpu_target("gfx90a"), options=options)
     assert "lower-leader" in repairs(compiled)
     assert irreducible_loops(compiled.asm["llir"]) == []
-    assert instructions(compiled) == instructions(compile_case(name))
+    # A called function's symbol has the name of its module, which differs between processes.
+    assert instructions(compiled, "^[^@]*$") == instructions(compile_case(name), "^[^@]*$")
 
 
 @since((3, 5), "Gluon, which some cases are in")
