@@ -61,6 +61,10 @@ def has_volatile_load(module: Any, loads: list[Any]) -> bool:
     return any(load.get_bool_attr("isVolatile") for load in loads)
 
 
+def gives_scalar(op: Any) -> bool:
+    return not str(op.get_result(0).get_type()).startswith("tensor<")
+
+
 def kernel_name(module: Any) -> str:
     if hasattr(module, "get_entry_func_name"):
         return str(module.get_entry_func_name())

@@ -208,6 +208,24 @@ declare void @llvm.mxc.stg.predicator.i32(ptr addrspace(1), i32, i32, i64)"""
     assert rules(module(body, vendor="metax", extra=declarations)) == expected
 
 
+@pytest.mark.parametrize("width", [1, 4])
+@pytest.mark.parametrize(("mask", "expected"), [("%some", ["uncovered-release"]), ("%leader", [])])
+def test_a_release_after_llvms_masked_store(width, mask, expected):
+    flags, store = f"<{width} x i1>", f"void @llvm.masked.store.v{width}i32.p1"
+    body = f"""
+  %some = icmp slt i32 %tid, %n
+  %first = insertelement {flags} poison, i1 {mask}, i64 0
+  %all = shufflevector {flags} %first, {flags} poison, <{width} x i32> zeroinitializer
+  call {store}(<{width} x i32> zeroinitializer, ptr addrspace(1) %p, i32 4,
+               {flags} {"%first" if width == 1 else "%all"})
+  br i1 %leader, label %t, label %e
+t: %old = atomicrmw add ptr addrspace(1) %q, i32 1 syncscope("agent") release
+  br label %e
+e: ret void"""
+    declaration = f"declare {store}(<{width} x i32>, ptr addrspace(1), i32, {flags})"
+    assert rules(module(body, extra=declaration)) == expected
+
+
 def test_syntax_newer_than_our_llvm_is_read():
     floats = ["f0x3DCCCCCD", "+inf", "-inf", "+qnan", "-nan(0x3)", "1.000000e-01"]
     uses = "\n".join(f"store float {each}, ptr addrspace(3) @shared" for each in floats)

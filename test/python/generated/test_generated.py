@@ -120,6 +120,8 @@ def test_what_the_host_cannot_compile_is_told_apart(tmp_path):
 @pytest.mark.parametrize("path", CAUGHT, ids=lambda path: path.stem)
 def test_a_kernel_that_was_caught_out(path):
     verdict = judge(path, schedules=32)
+    if verdict.outcome == "refused" and not support.on_reference_triton():
+        pytest.skip("this Triton's frontend does not accept the kernel")
     assert verdict.outcome == "ok", verdict.detail
 
 
@@ -129,6 +131,8 @@ def test_a_kernel_that_was_caught_out(path):
     [
         ("buffer_atomic_max", "3.5.1", "compile-error"),
         ("tensor_assert", "3.9.0", "ok"),
+        ("two_masked_waits", "3.1.0", "deadlock"),
+        ("scalar_cv_branch", "3.3.1", "wrong"),
         pytest.param("hoisted_without_a_dot", "3.2.0", "wrong", marks=pytest.mark.full),
     ],
 )

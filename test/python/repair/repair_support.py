@@ -7,11 +7,15 @@ import numpy as np
 import pytest
 import triton
 from published.machine_code import looping
-from support import environment, launch, load_case
+from support import ARCHS, environment, launch, load_case
 from triton_hcu_fix import sim
+from triton_hcu_fix._hosts import features
 
 #: 3.8 stopped merging blocks, and 3.9 mended more, so tests that show stock failing depend on this.
 TRITON = tuple(int(part) for part in triton.__version__.split(".")[:2])
+BACKEND = "hcu" if "hcu" in triton.backends.backends else "amd"
+#: Hygon's 3.0 has no matrix instruction for gfx942, and aborts on a `tl.dot`.
+DOT_ARCHS = ARCHS[:1] if BACKEND == "hcu" else ARCHS
 BYPASS = {"gfx90a": "glc", "gfx942": "sc0 sc1"}
 
 
@@ -21,7 +25,9 @@ def since(version, lack):
     )
 
 
-NEEDS_CV = since((3, 2), ".cv, and no wide volatile load")
+NEEDS_CV = pytest.mark.skipif(
+    not features.has_cv_modifier(), reason="this Triton has no .cv, and no wide volatile load"
+)
 NEEDS_BUFFER_ATOMICS = since((3, 5), "knob for buffer atomics")
 
 

@@ -105,8 +105,9 @@ def test_an_exchange_of_doubles_takes_no_buffer_instruction():
     assert "buffer.atomic" not in compiled(doubles).asm["llir"]
 
 
-def test_a_result_that_only_its_owner_stores_draws_no_warning():
-    owned = Point("cas", "float64", 32, "none", "stored", "odd start", "cta", "acquire", "1", "gfx90a")
+@pytest.mark.parametrize("buffer_ops", "01")
+def test_a_result_that_only_its_owner_stores_draws_no_warning(buffer_ops):
+    owned = Point("cas", "float64", 32, "none", "stored", "odd start", "cta", "acquire", buffer_ops, "gfx90a")
     assert compiled(owned).metadata.hcu_fix["audit"] == "passed"
 
 

@@ -4,7 +4,17 @@ import numpy as np
 import pytest
 import triton
 import triton.language as tl
-from repair_support import NEEDS_CV, TRITON, barriers, in_loops, instructions, outcomes, repairs, zeros
+from repair_support import (
+    BACKEND,
+    NEEDS_CV,
+    TRITON,
+    barriers,
+    in_loops,
+    instructions,
+    outcomes,
+    repairs,
+    zeros,
+)
 from support import compile_case, compile_kernel, environment, stock
 
 FAILS = {"wrong", "deadlock", "timeout", "race"}
@@ -12,7 +22,7 @@ FAILS = {"wrong", "deadlock", "timeout", "race"}
 
 @pytest.fixture(params=["hcu", "portable"])
 def profile(request, monkeypatch):
-    monkeypatch.setenv("TRITON_HCU_FIX_PROFILE", f"amd={request.param}")
+    monkeypatch.setenv("TRITON_HCU_FIX_PROFILE", f"{BACKEND}={request.param}")
 
 
 def right_only_once_repaired(kernel, arguments, check, grid, arch="gfx90a", races=True, **options):
@@ -233,9 +243,8 @@ def copy_hinted_tile(x, y, first):
 @NEEDS_CV
 def test_hints_on_a_volatile_loads_pointers_survive():
     compiled = compile_kernel(copy_hinted_tile, {"x": zeros(), "y": zeros(), "first": 4})
-    assert [each.split()[0] for each in instructions(compiled, "^(global|buffer)_load")] == [
-        "global_load_dwordx4"
-    ]
+    (load,) = instructions(compiled, "^(global|buffer|flat)_load")
+    assert load.startswith(("global_load_dwordx4", "flat_load_dwordx4"))
 
 
 @triton.jit

@@ -3,7 +3,7 @@
 import pytest
 import triton
 import triton.language as tl
-from repair_support import outcomes, zeros
+from repair_support import BACKEND, outcomes, zeros
 from support import compile_kernel, environment
 from triton_hcu_fix._repair import passes
 
@@ -28,7 +28,7 @@ def test_one_waves_other_lanes_do_not_run_a_critical_section_early(profile):
     def check(a):
         assert (a["tile"] == 9).all()
 
-    with environment(TRITON_HCU_FIX_PROFILE=f"amd={profile}"):
+    with environment(TRITON_HCU_FIX_PROFILE=f"{BACKEND}={profile}"):
         assert outcomes(lock_in_loop, arguments, check, (3,), num_warps=1) == {"ok"}
 
 
@@ -44,7 +44,7 @@ def test_a_shared_load_is_no_older_than_the_programs_own_write(profile):
     def check(a):
         assert a["done"][0] == 1
 
-    with environment(TRITON_HCU_FIX_PROFILE=f"amd={profile}"):
+    with environment(TRITON_HCU_FIX_PROFILE=f"{BACKEND}={profile}"):
         seen = outcomes(
             read_own_write, lambda: {"count": zeros(), "done": zeros()}, check, (1,), schedules=200
         )
@@ -92,7 +92,7 @@ def test_a_callee_does_not_overwrite_lds_that_its_caller_still_reads(profile):
     def check(a):
         assert (a["out"] == 401 + 255 * 128).all()
 
-    with environment(TRITON_HCU_FIX_PROFILE=f"amd={profile}"):
+    with environment(TRITON_HCU_FIX_PROFILE=f"{BACKEND}={profile}"):
         assert outcomes(ticket_then_call, arguments, check, (1,), "gfx942", 100) == {"ok"}
 
 

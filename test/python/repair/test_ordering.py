@@ -6,7 +6,18 @@ import numpy as np
 import pytest
 import triton
 import triton.language as tl
-from repair_support import NEEDS_CV, TRITON, barriers, case_outcomes, in_loops, outcomes, repairs, zeros
+from repair_support import (
+    BACKEND,
+    DOT_ARCHS,
+    NEEDS_CV,
+    TRITON,
+    barriers,
+    case_outcomes,
+    in_loops,
+    outcomes,
+    repairs,
+    zeros,
+)
 from support import compile_case, compile_kernel, environment, stock
 from triton_hcu_fix._support.errors import RepairError
 
@@ -54,7 +65,7 @@ def test_a_release_publishes_every_waves_stores(how):
         )
 
     assert run(schedules=100) == {"ok"}
-    with environment(TRITON_HCU_FIX_PROFILE="amd=portable"):
+    with environment(TRITON_HCU_FIX_PROFILE=f"{BACKEND}=portable"):
         assert run(schedules=100) == {"ok"}
     if TRITON == (3, 6):
         with stock():
@@ -204,7 +215,7 @@ def test_no_wave_is_left_waiting_for_a_lock_that_its_own_program_holds(profile):
     def check(a):
         assert (a["totals"] == 3).all()
 
-    with environment(TRITON_HCU_FIX_PROFILE=f"amd={profile}"):
+    with environment(TRITON_HCU_FIX_PROFILE=f"{BACKEND}={profile}"):
         seen = outcomes(look_before_locking, lambda: {"lock": zeros(), "totals": zeros(256)}, check, (3,))
     assert seen == {"ok"}
 
@@ -229,7 +240,7 @@ def consume_tiles(tiles, ones, flags, out, steps):
 
 def test_the_pipeliner_moves_no_load_ahead_of_an_acquire():
     def run(**options):
-        return outcomes(consume_tiles, arguments, check, (2,), "gfx942", 100, **options)
+        return outcomes(consume_tiles, arguments, check, (2,), DOT_ARCHS[-1], 100, **options)
 
     def arguments():
         tiles = zeros(6144, np.float16)

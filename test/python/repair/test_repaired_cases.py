@@ -1,6 +1,6 @@
 import pytest
-from repair_support import TRITON, case_outcomes
-from support import ARCHS, CORRECT_CASES, compile_case, environment, full, stock
+from repair_support import BACKEND, DOT_ARCHS, TRITON, case_outcomes, repairs
+from support import ARCHS, CASES, CORRECT_CASES, compile_case, environment, full, stock
 from triton_hcu_fix._audit import irreducible_loops
 
 SCHEDULES = 200 if TRITON == (3, 6) or full() else 16
@@ -10,15 +10,26 @@ RACY = ("origin_int_to_ptr_race", "thread_id_wait_address")
 ONLY_FOR_GFX9 = ("gluon_", "wait_with_own_clock")
 
 
+def compile_or_skip(name, arch):
+    if arch not in DOT_ARCHS and "tl.dot(" in CASES[name].read_text():
+        pytest.skip(f"this Triton has no tl.dot for {arch}")
+    return compile_case(name, arch)
+
+
+def may_race(name, compiled):
+    """Hygon's own barrier before a `tl.dot` waits for no store, which is mended only in a repaired kernel."""
+    return name in RACY or (BACKEND == "hcu" and not repairs(compiled) and "tt.dot" in compiled.asm["ttir"])
+
+
 @pytest.mark.parametrize("arch", ARCHS)
 @pytest.mark.parametrize("name", CORRECT_CASES)
 def test_a_correct_case_gives_right_values(name, arch):
-    compiled = compile_case(name, arch)
+    compiled = compile_or_skip(name, arch)
     assert compiled.metadata.hcu_fix["fallback"] is None
     assert irreducible_loops(compiled.asm["llir"]) == []
     assert "donothing" not in compiled.asm["llir"]
     assert case_outcomes(name, arch, schedules=SCHEDULES) == {"ok"}
-    assert name in RACY or case_outcomes(name, arch, schedules=1, races=True) == {"ok"}
+    assert may_race(name, compiled) or case_outcomes(name, arch, schedules=1, races=True) == {"ok"}
 
 
 @pytest.mark.parametrize(
@@ -30,9 +41,10 @@ def test_a_correct_case_gives_right_values(name, arch):
 )
 @pytest.mark.parametrize("name", CORRECT_CASES)
 def test_the_portable_repair_is_enough(name, arch):
-    with environment(TRITON_HCU_FIX_PROFILE="amd=portable"):
+    with environment(TRITON_HCU_FIX_PROFILE=f"{BACKEND}=portable"):
+        compiled = compile_or_skip(name, arch)
         assert case_outcomes(name, arch, schedules=200 if full() else 24) == {"ok"}
-        assert name in RACY or case_outcomes(name, arch, schedules=1, races=True) == {"ok"}
+        assert may_race(name, compiled) or case_outcomes(name, arch, schedules=1, races=True) == {"ok"}
 
 
 @pytest.mark.one_triton
@@ -49,6 +61,7 @@ def test_a_wait_that_cannot_end_is_still_a_deadlock(name):
     assert case_outcomes(name, schedules=8) == {"deadlock"}
 
 
+@pytest.mark.skipif(BACKEND == "hcu", reason="Hygon's lowering keeps a plain load in its loop")
 def test_a_wait_on_a_plain_load_is_not_mended():
     with environment(TRITON_HCU_FIX="1"), pytest.warns(RuntimeWarning, match="endless-loop"):
         assert "deadlock" in case_outcomes("userbug_plain_load_spin", until={"deadlock"})

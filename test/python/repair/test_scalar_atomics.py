@@ -5,6 +5,7 @@ import pytest
 import triton
 import triton.language as tl
 from repair_support import (
+    BACKEND,
     NEEDS_BUFFER_ATOMICS,
     TRITON,
     barriers,
@@ -128,7 +129,7 @@ def test_several_waves_share_one_barrier_and_never_change_exec(buffer_ops):
 @pytest.mark.parametrize("sem", SEMS)
 @pytest.mark.parametrize("profile", ["hcu", "portable"])
 def test_cas_has_the_order_and_scope_asked_for(profile, sem, scope):
-    with environment(TRITON_HCU_FIX_PROFILE=f"amd={profile}"):
+    with environment(TRITON_HCU_FIX_PROFILE=f"{BACKEND}={profile}"):
         llir = compile_kernel(once, once_arguments("cas", "int32", sem, scope), num_warps=1).asm["llir"]
     if "cmpxchg" in llir:
         assert f"{SCOPES[scope]} {sem.replace('relaxed', 'monotonic')} " in re.search("cmpxchg.*", llir)[0]

@@ -4,7 +4,7 @@ import re
 
 import pytest
 import triton
-from repair_support import NEEDS_BUFFER_ATOMICS, in_loops, instructions, repairs, since
+from repair_support import NEEDS_BUFFER_ATOMICS, in_loops, instructions, repairs
 from support import CASES, CORRECT_CASES, compile_case, environment, gpu_target, stock
 from triton_hcu_fix._audit import irreducible_loops
 from triton_hcu_fix._hosts import adapters, bridge, offline
@@ -30,7 +30,7 @@ def test_a_file_that_stock_wrote(name, stage, tmp_path):
     assert instructions(compiled, "^[^@]*$") == instructions(compile_case(name), "^[^@]*$")
 
 
-@since((3, 5), "Gluon, which some cases are in")
+@pytest.mark.one_triton
 @pytest.mark.parametrize("profile", ["hcu", "portable", "ppu"])
 def test_repairing_twice_changes_nothing(profile):
     from triton._C.libtriton import ir

@@ -101,6 +101,7 @@ def _compile_afresh(monkeypatch):
 @given(st.tuples(*map(st.sampled_from, (STATEMENTS, LOOPS, STATEMENTS, STATEMENTS))))
 @example((STATEMENTS[1], LOOPS[2], STATEMENTS[1], STATEMENTS[0]))
 @example((STATEMENTS[0], LOOPS[4], STATEMENTS[12], STATEMENTS[2]))
+@example((STATEMENTS[4], LOOPS[0], STATEMENTS[1], STATEMENTS[0]))
 @example((STATEMENTS[0], LOOPS[6], STATEMENTS[8], STATEMENTS[0]))
 def test_no_pass_acts_where_triage_says_no(tmp_path, lines):
     try:

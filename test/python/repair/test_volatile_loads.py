@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import triton
 import triton.language as tl
-from repair_support import BYPASS, NEEDS_CV, TRITON, in_loops, instructions, outcomes, zeros
-from support import ARCHS, compile_kernel, environment, stock
+from repair_support import BYPASS, DOT_ARCHS, NEEDS_CV, TRITON, in_loops, instructions, outcomes, zeros
+from support import compile_kernel, environment, stock
 
 LOADS = r"^(global|buffer|flat)_load"
 
@@ -59,8 +59,8 @@ def test_a_wide_load_stays_wide_bypasses_l1_and_stays_in_its_loop(arch, buffer_o
         compiled = compile_kernel(watch, watch_arguments(**options), arch)
         assert outcomes(watch, lambda: watch_arguments(**options), check, (1,), arch, 1) == {"ok"}
     loads = instructions(compiled, LOADS)
-    assert loads == bypassing(instructions(compiled, "^global_load_dwordx4"), arch)
-    assert in_loops(compiled, "global_load")
+    assert loads == bypassing(instructions(compiled, "^(global|flat)_load_dwordx4"), arch)
+    assert in_loops(compiled, "(global|flat)_load")
 
 
 def test_stock_loses_a_volatile_tensor_load():
@@ -119,7 +119,7 @@ def through_block_pointer(x, out, n):
 def test_block_pointers():
     compiled = compile_kernel(through_block_pointer, {"x": zeros(256), "out": zeros(256), "n": 200})
     loads = instructions(compiled, LOADS)
-    assert in_loops(compiled, "global_load") and loads == bypassing(loads, "gfx90a")
+    assert in_loops(compiled, "(global|flat)_load") and loads == bypassing(loads, "gfx90a")
 
 
 @triton.jit
@@ -132,7 +132,7 @@ def multiply(a, b, c, steps):
     tl.store(c + tile, total)
 
 
-@pytest.mark.parametrize("arch", ARCHS)
+@pytest.mark.parametrize("arch", DOT_ARCHS)
 def test_a_load_that_feeds_a_dot_is_not_pipelined(arch):
     operands = (np.arange(2 * 3 * 1024) % 5).astype(np.float16).reshape(2, 3, 32, 32)
 
@@ -145,7 +145,7 @@ def test_a_load_that_feeds_a_dot_is_not_pipelined(arch):
     compiled = compile_kernel(multiply, arguments(), arch)
     before_loop, rest = compiled.asm["ttgir"].split("scf.for")
     assert "tt.load" not in before_loop and rest.count("isVolatile = true") == 1
-    assert bypassing(in_loops(compiled, "global_load"), arch)
+    assert bypassing(in_loops(compiled, "(global|flat)_load"), arch)
     assert outcomes(multiply, arguments, check, (1,), arch, 2) == {"ok"}
     with stock():
         ttgir = compile_kernel(multiply, arguments(), arch).asm["ttgir"]

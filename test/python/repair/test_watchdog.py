@@ -7,7 +7,7 @@ import pytest
 import triton
 import triton.language as tl
 from published.machine_code import loops
-from repair_support import case_outcomes, in_loops, outcomes, repairs, zeros
+from repair_support import BACKEND, case_outcomes, in_loops, outcomes, repairs, zeros
 from support import CORRECT_CASES, compile_kernel, environment, full
 from triton_hcu_fix import sim
 
@@ -15,7 +15,7 @@ WAYS = ("atomic", "read first", "volatile", "cas", "vector", "float", "nested", 
 
 
 def watchdog(polls, profile="hcu"):
-    return environment(TRITON_HCU_FIX_WATCHDOG=str(polls), TRITON_HCU_FIX_PROFILE=f"amd={profile}")
+    return environment(TRITON_HCU_FIX_WATCHDOG=str(polls), TRITON_HCU_FIX_PROFILE=f"{BACKEND}={profile}")
 
 
 @triton.jit(noinline=True)

@@ -47,7 +47,12 @@ BODIES = {
     "a load that is not volatile": "tl.store(q, tl.load(p, volatile=False))",
     "dead code": "if SEM == 'release':\n    tl.atomic_cas(p, 0, 1)",
     "code after a return": "return\ntl.atomic_cas(p, 0, 1)",
-    "a streaming .cv load": 'for i in range(n):\n    tl.atomic_add(q, tl.load(p + i, cache_modifier=".cv"))',
+    "a streaming .cv load": 'tl.atomic_add(q, tl.sum(tl.load(p + tl.arange(0, 64), cache_modifier=".cv")))',
+    "a scalar .cv load": 'tl.store(q, tl.load(p, cache_modifier=".cv"))  # lost-volatile',
+    "a .cv load of what an atomic writes": """
+        tl.atomic_add(p, 1, sem="relaxed")
+        tl.store(q, tl.sum(tl.load(p + tl.arange(0, 64), cache_modifier=".cv")))  # lost-volatile
+    """,
     "a .cv wait": 'while tl.load(p, cache_modifier=".cv") == 0:  # lost-volatile\n    pass',
     "a .cv load under a lock": """
         tl.atomic_cas(p, 0, 1)  # one-thread-order

@@ -38,10 +38,17 @@ class Fault(NamedTuple):
         )
 
 
-def _synchronises(access: Access, needed: set[Origin]) -> bool:
-    """The passes' definition, which docs/repairs.md states."""
+def _address(access: Access) -> set[Origin]:
+    return closure(access.arguments["pointer"].origins)
+
+
+def _synchronises(access: Access, needed: set[Origin], updated: set[Origin]) -> bool:
+    """The passes' definition, which docs/repairs.md states. Atomics' addresses come from `updated`."""
     if not access.is_atomic:
-        return access.is_volatile or (access.is_coherent and access.in_while)
+        return access.is_volatile or (
+            access.is_coherent
+            and (access.in_while or not access.is_tensor or not updated.isdisjoint(_address(access)))
+        )
     sem = access.arguments["sem"]
     unlocks = access.name == "xchg" and not access.is_tensor and not sem.is_always("relaxed")
     return access.name in ("cas", "poll") or unlocks or sem.may_be("acquire", "release") or access in needed
@@ -160,7 +167,8 @@ def _of_loop(loop: Loop, needed: set[Origin]) -> Iterator[Fault]:
 def faults(events: Events) -> list[Fault]:
     """One for each rule and line, in order of place."""
     needed = closure(events.needed)
-    synchronising = {each for each in events.accesses if _synchronises(each, needed)}
+    updated = {origin for each in events.accesses if each.is_atomic for origin in _address(each)}
+    synchronising = {each for each in events.accesses if _synchronises(each, needed, updated)}
     found = [fault for loop in events.loops for fault in _of_loop(loop, needed)]
     for access in events.accesses:
         problems = [*_of_order(access)] if synchronising else []

@@ -9,7 +9,7 @@ from .language import EXCHANGES
 from .modules import Module
 from .names import Function, Names, Outside
 
-_SUSPICIOUS = ("atomic_", "volatile", "while")
+_SUSPICIOUS = ("atomic_", "volatile", "while", "cache_modifier", ".cv")
 #: The lower bound of a `for` loop.
 _LOWER_BOUND = re.compile(r"range\((?<![a_]range\()\s*([^,\n]+),")
 #: Leaves only dotted names and numbers, in a tenth of the time that a pattern takes.
