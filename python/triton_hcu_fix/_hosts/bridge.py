@@ -4,6 +4,7 @@ The host exports no MLIR symbols, so a module crosses as text in generic form, w
 without knowing the dialects. The host's parser verifies what comes back.
 """
 
+import re
 import tempfile
 from typing import Any
 
@@ -61,8 +62,8 @@ def has_volatile_load(module: Any, loads: list[Any]) -> bool:
     return any(load.get_bool_attr("isVolatile") for load in loads)
 
 
-def gives_scalar(op: Any) -> bool:
-    return not str(op.get_result(0).get_type()).startswith("tensor<")
+def gives_one_element(op: Any) -> bool:
+    return not re.match(r"tensor<(1x)*(?!1x)\d", str(op.get_result(0).get_type()))
 
 
 def kernel_name(module: Any) -> str:

@@ -22,11 +22,11 @@ class Triage:
         self._volatile = bridge.has_volatile_load(module, loads)
         self._has_for = "scf.for" in kinds
         self._may_feed_pipeline = any(kind.startswith(("tt.dot", "tt.descriptor_")) for kind in kinds)
-        #: A `.cv` load of a tensor counts only beside one of the others, so it need not be looked for.
+        #: A `.cv` load of several elements counts only beside one of the others.
         self.may_synchronise = (
             self._volatile
             or any(kind == "scf.while" or "atomic_" in kind for kind in kinds)
-            or (any(map(bridge.gives_scalar, loads)) and "= cv" in self._text)
+            or (any(map(bridge.gives_one_element, loads)) and "= cv" in self._text)
         )
 
     @cached_property

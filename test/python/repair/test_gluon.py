@@ -3,8 +3,8 @@
 import warnings
 
 import pytest
-from repair_support import outcomes, zeros
-from support import compile_kernel, environment
+from repair_support import TRITON, outcomes, zeros
+from support import compile_kernel, environment, stock
 
 gluon = pytest.importorskip("triton.experimental.gluon", reason="this Triton has no Gluon")
 gl = pytest.importorskip("triton.experimental.gluon.language")
@@ -32,6 +32,37 @@ def test_gluon():
 
     assert compile_kernel(gluon_barrier, arguments()).asm["llir"].count("load volatile") >= 2
     assert outcomes(gluon_barrier, arguments, check, (3,)) == {"ok"}
+
+
+@gluon.jit
+def add_to_column(cells, old, LAYOUT: gl.constexpr, USED: gl.constexpr):
+    rows = gl.arange(0, 256, gl.SliceLayout(1, LAYOUT))[:, None]
+    seen = gl.atomic_add(cells + rows, gl.full((256, 1), 1, gl.int32, LAYOUT), sem="relaxed")
+    if USED:
+        gl.store(old + rows, seen)
+
+
+@pytest.mark.skipif(TRITON < (3, 5), reason="this Gluon has no atomics")
+@pytest.mark.parametrize("used", [False, True])
+@pytest.mark.parametrize("kind", ["blocked", "linear"])
+def test_an_element_in_four_registers_is_updated_once(kind, used):
+    rows = [[1 << bit, 0] for bit in range(8)]
+    layout = (
+        gl.BlockedLayout([1, 4], [64, 1], [4, 1], [1, 0])
+        if kind == "blocked"
+        else gl.DistributedLinearLayout([[0, 0], [0, 0]], rows[:6], rows[6:], [], [256, 1])
+    )
+
+    def arguments():
+        return {"cells": zeros(256) + 5, "old": zeros(256), "LAYOUT": layout, "USED": used}
+
+    def check(a):
+        assert (a["cells"] == 6).all() and (a["old"] == 5 * used).all()
+
+    assert outcomes(add_to_column, arguments, check, (1,), schedules=2) == {"ok"}
+    if TRITON == (3, 6):
+        with stock():
+            assert outcomes(add_to_column, arguments, check, (1,), schedules=2) == {"wrong"}
 
 
 @gluon.jit

@@ -37,6 +37,7 @@ STATEMENTS = (
     "tl.atomic_xchg(cells + tile, 1)",
     "tl.atomic_add(x + tile, 1.0, mask=tile < n)",
     "tl.atomic_max(cells + tile % 5, tile - 9)",
+    "total += tl.sum(tl.load(x + tl.arange(0, 1), cache_modifier='.cv'))",
 )
 SOURCE = """
 import triton
@@ -101,7 +102,8 @@ def _compile_afresh(monkeypatch):
 @given(st.tuples(*map(st.sampled_from, (STATEMENTS, LOOPS, STATEMENTS, STATEMENTS))))
 @example((STATEMENTS[1], LOOPS[2], STATEMENTS[1], STATEMENTS[0]))
 @example((STATEMENTS[0], LOOPS[4], STATEMENTS[12], STATEMENTS[2]))
-@example((STATEMENTS[4], LOOPS[0], STATEMENTS[1], STATEMENTS[0]))
+@example((STATEMENTS[4], LOOPS[0], STATEMENTS[10], STATEMENTS[0]))
+@example((STATEMENTS[-1], LOOPS[0], STATEMENTS[10], STATEMENTS[0]))
 @example((STATEMENTS[0], LOOPS[6], STATEMENTS[8], STATEMENTS[0]))
 def test_no_pass_acts_where_triage_says_no(tmp_path, lines):
     try:

@@ -4,7 +4,17 @@ import numpy as np
 import pytest
 import triton
 import triton.language as tl
-from repair_support import BYPASS, DOT_ARCHS, NEEDS_CV, TRITON, in_loops, instructions, outcomes, zeros
+from repair_support import (
+    BYPASS,
+    DOT_ARCHS,
+    NEEDS_CV,
+    TRITON,
+    in_loops,
+    instructions,
+    outcomes,
+    repairs,
+    zeros,
+)
 from support import compile_kernel, environment, stock
 
 LOADS = r"^(global|buffer|flat)_load"
@@ -182,3 +192,63 @@ def test_a_wait_on_a_cv_load_is_not_deleted():
     if TRITON == (3, 6):
         with stock():
             assert "wrong" in run(until={"wrong"})
+
+
+@triton.jit
+def read_own_flag(flag, out, N: tl.constexpr):
+    if tl.program_id(0) == 0:
+        tl.store(flag, 1)
+    cell = flag + tl.arange(0, N) if N else flag
+    seen = tl.load(cell, cache_modifier=".cv", eviction_policy="evict_last")
+    tl.store(out + tl.program_id(0) * 256 + tl.arange(0, 256), seen)
+
+
+@NEEDS_CV
+@pytest.mark.parametrize("size", [0, 1])
+def test_waves_agree_on_a_cv_load_of_a_cell_that_the_kernel_stores(size):
+    def arguments():
+        return {"flag": zeros(), "out": zeros((8, 256)), "N": size}
+
+    def check(a):
+        assert (a["out"] == a["out"][:, :1]).all() and a["out"][0, 0] == 1
+
+    assert outcomes(read_own_flag, arguments, check, (8,)) == {"ok"}
+    with stock():
+        assert "wrong" in outcomes(read_own_flag, arguments, check, (8,), until={"wrong"})
+
+
+@pytest.mark.one_triton
+def test_a_cv_load_with_an_eviction_policy_assembles_under_the_ppu_profile():
+    with environment(TRITON_HCU_FIX_PROFILE="nvidia=ppu"):
+        compiled = compile_kernel(read_own_flag, {"flag": zeros(), "out": zeros(), "N": 0}, "sm80")
+    assert "ld.volatile" in compiled.asm["ptx"] and compiled.asm["cubin"]
+
+
+@triton.jit
+def scale_a_stream(x, scale, table):
+    lane = tl.arange(0, 1024)
+    out = tl.load(table).to(tl.pointer_type(tl.int32)) if table.dtype.element_ty == tl.int64 else table
+    tile = tl.load(x + lane, cache_modifier=".cv")
+    if scale is not None:
+        tile *= tl.load(scale, cache_modifier=".cv")
+    tl.atomic_add(out + lane, tile, sem="relaxed")
+
+
+@NEEDS_CV
+@pytest.mark.parametrize(("scale", "table"), [(zeros(), zeros()), (None, zeros(1, np.int64))])
+def test_cv_loads_of_what_the_kernel_only_reads_stay_hints(scale, table):
+    assert repairs(compile_kernel(scale_a_stream, {"x": zeros(), "scale": scale, "table": table})) == []
+
+
+@triton.jit
+def never_enabled(flag, out, n):
+    lane = tl.arange(0, 64)
+    if n > 1:
+        tl.store(out + lane, tl.load(flag + lane, volatile=True))
+    else:
+        tl.store(out + 64 + lane, tl.load(flag + lane, mask=n > 1, other=7, volatile=True))
+
+
+def test_a_volatile_load_whose_mask_is_always_false_draws_no_warning():
+    compiled = compile_kernel(never_enabled, {"flag": zeros(), "out": zeros(), "n": 3})
+    assert compiled.metadata.hcu_fix["warnings"] == []

@@ -48,7 +48,8 @@ BODIES = {
     "dead code": "if SEM == 'release':\n    tl.atomic_cas(p, 0, 1)",
     "code after a return": "return\ntl.atomic_cas(p, 0, 1)",
     "a streaming .cv load": 'tl.atomic_add(q, tl.sum(tl.load(p + tl.arange(0, 64), cache_modifier=".cv")))',
-    "a scalar .cv load": 'tl.store(q, tl.load(p, cache_modifier=".cv"))  # lost-volatile',
+    "a .cv load beside an atomic": 'tl.atomic_add(q + n, tl.load(p + n, cache_modifier=".cv"))',
+    "a .cv load of a cell that is stored": 'tl.store(p, tl.load(p, cache_modifier=".cv"))  # lost-volatile',
     "a .cv load of what an atomic writes": """
         tl.atomic_add(p, 1, sem="relaxed")
         tl.store(q, tl.sum(tl.load(p + tl.arange(0, 64), cache_modifier=".cv")))  # lost-volatile

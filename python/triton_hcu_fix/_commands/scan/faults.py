@@ -38,17 +38,22 @@ class Fault(NamedTuple):
         )
 
 
-def _address(access: Access) -> set[Origin]:
-    return closure(access.arguments["pointer"].origins)
+def _may_share_buffer(one: Access, other: Access) -> bool:
+    """Nothing tells a buffer from an offset, so one address must come from all that the other does."""
+    first, second = (each.arguments["pointer"].origins for each in (one, other))
+    return first <= second or second <= first
 
 
-def _synchronises(access: Access, needed: set[Origin], updated: set[Origin]) -> bool:
-    """The passes' definition, which docs/repairs.md states. Atomics' addresses come from `updated`."""
+def _is_written(load: Access, accesses: list[Access]) -> bool:
+    writes = (each for each in accesses if each.is_atomic or (each.name == "store" and not load.is_tensor))
+    return any(_may_share_buffer(load, each) for each in writes)
+
+
+def _synchronises(access: Access, needed: set[Origin], accesses: list[Access]) -> bool:
+    """The passes' definition, which docs/repairs.md states."""
     if not access.is_atomic:
-        return access.is_volatile or (
-            access.is_coherent
-            and (access.in_while or not access.is_tensor or not updated.isdisjoint(_address(access)))
-        )
+        watches = access.is_coherent and (access.in_while or _is_written(access, accesses))
+        return access.is_volatile or watches
     sem = access.arguments["sem"]
     unlocks = access.name == "xchg" and not access.is_tensor and not sem.is_always("relaxed")
     return access.name in ("cas", "poll") or unlocks or sem.may_be("acquire", "release") or access in needed
@@ -167,8 +172,7 @@ def _of_loop(loop: Loop, needed: set[Origin]) -> Iterator[Fault]:
 def faults(events: Events) -> list[Fault]:
     """One for each rule and line, in order of place."""
     needed = closure(events.needed)
-    updated = {origin for each in events.accesses if each.is_atomic for origin in _address(each)}
-    synchronising = {each for each in events.accesses if _synchronises(each, needed, updated)}
+    synchronising = {each for each in events.accesses if _synchronises(each, needed, events.accesses)}
     found = [fault for loop in events.loops for fault in _of_loop(loop, needed)]
     for access in events.accesses:
         problems = [*_of_order(access)] if synchronising else []

@@ -1,4 +1,4 @@
-"""Only a scalar `.cv` load, outside any loop, shows that this kernel synchronises.
+"""Only a `.cv` load of the cell that it stores, outside any loop, shows that this kernel synchronises.
 
 Generated for gfx942, the hcu profile and buffer ops on.
 """
