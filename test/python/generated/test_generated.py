@@ -133,6 +133,7 @@ def test_a_kernel_that_was_caught_out(path):
         ("tensor_assert", "3.9.0", "ok"),
         ("two_masked_waits", "3.1.0", "deadlock"),
         ("scalar_cv_branch", "3.3.1", "wrong"),
+        pytest.param("lock_by_float_maximum", "3.4.0", "wrong", marks=pytest.mark.full),
         pytest.param("hoisted_without_a_dot", "3.2.0", "wrong", marks=pytest.mark.full),
     ],
 )

@@ -101,6 +101,35 @@ def test_each_kind_runs_once_and_all_threads_get_its_result(index, kind):
         assert outcomes(once, arguments, check, (PROGRAMS,), arch, 4, num_warps=num_warps) == {"ok"}
 
 
+@triton.jit
+def with_constant(cells, VALUE: tl.constexpr, SCOPE: tl.constexpr):
+    value = tl.full((), VALUE, tl.int64)
+    tl.atomic_add(cells, value, sem="release", scope=SCOPE)
+    tl.atomic_min(cells + 1, value, scope=SCOPE)
+    tl.atomic_max(cells + 2, value, scope=SCOPE)
+    tl.atomic_and(cells + 3, value, scope=SCOPE)
+    tl.atomic_or(cells + 4, value, scope=SCOPE)
+    tl.atomic_xor(cells + 5, value, scope=SCOPE)
+    tl.atomic_xchg(cells + 6, value, scope=SCOPE)
+
+
+@pytest.mark.parametrize("arch", ARCHS)
+@pytest.mark.parametrize(
+    ("value", "scope"), [(0x3FF << 52, "sys"), (-(5 << 32), "gpu"), (9 << 32 | 7, "sys")]
+)
+def test_both_halves_of_a_constant_operand_arrive(value, scope, arch):
+    start = np.array([3, 1 << 62, -(1 << 62), -1, 8, 1 << 33, 0])
+    expected = [REFERENCE[op](old, value) for op, old in zip(list(REFERENCE)[:7], start, strict=True)]
+
+    def arguments():
+        return {"cells": start.copy(), "VALUE": value, "SCOPE": scope}
+
+    def check(a):
+        assert a["cells"].tolist() == expected
+
+    assert outcomes(with_constant, arguments, check, (1,), arch, 1) == {"ok"}
+
+
 @pytest.fixture
 def buffer_ops(monkeypatch):
     """Triton 3.5 has them off by default."""
