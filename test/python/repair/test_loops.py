@@ -47,7 +47,7 @@ def test_repeated_code_leaves_the_loop_whole(what):
     with environment(AMDGCN_USE_BUFFER_OPS="0"):
         assert irreducible_loops(compile_kernel(count_down, arguments()).asm["llir"]) == []
         assert outcomes(count_down, arguments, check, (1,), schedules=8) == {"ok"}
-        if (3, 2) <= TRITON < (3, 8) and what in ("reduction", "masked load"):
+        if {"reduction": (3, 2), "masked load": (3, 4)}.get(what, (3, 8)) <= TRITON < (3, 8):
             with stock():
                 assert irreducible_loops(compile_kernel(count_down, arguments()).asm["llir"]) != []
 

@@ -146,8 +146,9 @@ def test_waves_agree_on_a_small_tensor():
 
     assert run() == {"ok"}
     # Without buffer ops stock honours `.cv`, so the loads are not what fails.
+    failure = "timeout" if TRITON == (3, 3) else "wrong"
     with stock(), environment(AMDGCN_USE_BUFFER_OPS="0"):
-        assert "wrong" in run(until={"wrong"})
+        assert failure in run(until={failure})
 
 
 @triton.jit

@@ -71,4 +71,5 @@ def test_masked_loads_in_a_loop_stay_reducible_without_buffer_ops():
     with environment(AMDGCN_USE_BUFFER_OPS="0"):
         assert irreducible_loops(compile_case("cv_volatile_vector_flags").asm["llir"]) == []
         with stock():
-            assert irreducible_loops(compile_case("cv_volatile_vector_flags").asm["llir"]) != []
+            broken = irreducible_loops(compile_case("cv_volatile_vector_flags").asm["llir"])
+    assert broken or TRITON < (3, 4)

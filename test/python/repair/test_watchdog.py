@@ -8,7 +8,7 @@ import triton
 import triton.language as tl
 from published.machine_code import loops
 from repair_support import BACKEND, case_outcomes, in_loops, outcomes, repairs, zeros
-from support import CORRECT_CASES, compile_kernel, environment, full
+from support import CORRECT_CASES, compile_case, compile_kernel, environment, full
 from triton_hcu_fix import sim
 
 WAYS = ("atomic", "read first", "volatile", "cas", "vector", "float", "nested", "called", "semaphore")
@@ -142,6 +142,7 @@ def test_a_loop_that_does_real_work_is_not_a_wait(how):
 @pytest.mark.parametrize("name", CORRECT_CASES if full() else CORRECT_CASES[::8])
 def test_a_patient_watchdog_changes_no_result(name):
     with watchdog(1_000_000):
+        assert compile_case(name).metadata.hcu_fix["fallback"] is None
         assert case_outcomes(name, schedules=4) == {"ok"}
 
 
