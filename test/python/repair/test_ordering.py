@@ -146,9 +146,10 @@ def test_waves_agree_on_a_small_tensor():
 
     assert run() == {"ok"}
     # Without buffer ops stock honours `.cv`, so the loads are not what fails.
-    failure = "timeout" if TRITON == (3, 3) else "wrong"
+    # Triton 3.3 reads that variable only once in a process, and may then lose the load as well.
+    failures = {"wrong", "timeout"} if TRITON == (3, 3) else {"wrong"}
     with stock(), environment(AMDGCN_USE_BUFFER_OPS="0"):
-        assert failure in run(until={failure})
+        assert failures & run(until=failures)
 
 
 @triton.jit

@@ -252,3 +252,22 @@ def never_enabled(flag, out, n):
 def test_a_volatile_load_whose_mask_is_always_false_draws_no_warning():
     compiled = compile_kernel(never_enabled, {"flag": zeros(), "out": zeros(), "n": 3})
     assert compiled.metadata.hcu_fix["warnings"] == []
+
+
+@triton.jit
+def never_reached(flag, other, out):
+    pid = tl.program_id(0)
+    total = 0
+    while tl.atomic_add(flag + pid, 1) < 3:
+        if pid != 0:
+            tl.store(out + pid, total)
+        else:
+            total += 1
+            if pid != 0:
+                total += tl.load(other, volatile=True)
+    tl.store(out, total)
+
+
+def test_a_volatile_load_in_a_branch_that_llvm_removes_draws_no_warning():
+    compiled = compile_kernel(never_reached, {"flag": zeros(), "other": zeros(), "out": zeros()})
+    assert compiled.metadata.hcu_fix["audit"] == "passed"

@@ -121,6 +121,10 @@ class Loop(Operation):
         )
         return loads[first:last]
 
+    def holds_directly(self, operation: Operation) -> bool:
+        """For one of its operations: no branch or other loop stands between them."""
+        return operation.indent == self.indent + 2
+
     def places_inside(self) -> list[Place]:
         return [trace[0][1:] for trace in map(self._source.trace, self._body.split("\n")) if trace]
 

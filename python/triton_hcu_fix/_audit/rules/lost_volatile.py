@@ -76,6 +76,8 @@ class _Comparison:
     def _is_alive(self, load: Load) -> bool:
         """A load that is gone was deleted as unused, unless it stood in dead code."""
         loop = self._innermost_loops.get(load)
+        if self._repaired and loop and not loop.holds_directly(load):
+            return False  # LLVM may have proved that its branch is never taken.
         # A wait goes with its load, if the compiler is one that keeps no volatile at all.
         keeps_none = not (self._fresh or self._repaired)
         return load.always_runs or bool(loop and (loop.places & self._live or keeps_none))
