@@ -1,5 +1,7 @@
 """Runs the repair's tests again on each other Triton: all of them on two, and the cases on the rest."""
 
+import json
+
 import pytest
 import support
 
@@ -9,6 +11,22 @@ VERSIONS = [
     pytest.param(version, marks=[pytest.mark.full] * only_full)
     for version, only_full in support.OTHER_TRITONS.items()
 ]
+NEVER_RESET = """\
+import numpy as np, triton, triton.language as tl
+
+
+@triton.jit
+def step(arrived, n):
+    tl.atomic_add(arrived, 1, sem="release")
+    while tl.atomic_add(arrived, 0, sem="acquire") != n:
+        pass
+
+
+arrived = np.zeros(1, np.int32)
+for _ in range(2):
+    step[(4,)](arrived, 4)
+    print(arrived)
+"""
 
 
 @pytest.mark.parametrize("version", VERSIONS)
@@ -19,3 +37,31 @@ def test_the_repair_holds_on(version):
     arguments = ["-m", "not one_triton", "-q", "--tb=short", "-p", "no:cacheprovider", tests]
     child = support.python("-m", "pytest", *arguments, triton=version, cwd=support.ROOT, timeout=3600)
     assert child.returncode == 0, child.stdout[-8000:] + child.stderr[-2000:]
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_the_commands_work_on(version, tmp_path):
+    cache, script = tmp_path / "cache", tmp_path / "never_reset.py"
+    script.write_text(NEVER_RESET)
+
+    def cli(*arguments, **variables):
+        variables["TRITON_CACHE_DIR"] = str(cache)
+        return support.cli(*arguments, triton=version, env=variables, timeout=120)
+
+    doctor = json.loads(cli("doctor", "--json").stdout)
+    assert doctor["active"] and doctor["triton"] == version
+    assert [rule["fixed"] for rule in doctor["rules"]] == ["holds"] * 7
+    assert "compile-error" not in [rule["stock"] for rule in doctor["rules"]]
+
+    run = cli("run", "--races", script)
+    assert (run.returncode, run.stdout) == (1, "[4]\n")
+    assert "a wait is on arrived[0], which holds 8" in run.stderr
+
+    check = cli("check", "--explain", cache)
+    assert check.returncode == 0 and "line 7: one thread now polls" in check.stdout
+    [ttgir] = cache.glob("*/step.ttgir")
+    assert "ballot" not in ttgir.read_text() and "ballot" in cli("opt", ttgir).stdout
+
+    cli("run", script, TRITON_HCU_FIX_SKIP="step")
+    records = [json.loads(path.read_text())["hcu_fix"] for path in cache.glob("*/step.json")]
+    assert sorted(record["profile"] for record in records) == ["hcu", "off"]

@@ -153,3 +153,51 @@ def test_a_mistyped_backend_is_pointed_out(no_torch):
     found = doctor(path=[no_torch], TRITON_HCU_FIX_PROFILE="adm=portable")
     assert (found["active"], found["profile"]) == (True, "hcu")
     assert "names the backend 'adm'" in " ".join(found["advice"])
+
+
+def verdicts(found, build):
+    return [rule[build] for rule in found["rules"]]
+
+
+def test_each_rule_is_tried_on_the_executor(no_torch):
+    found = doctor(path=[no_torch])
+    assert found["active"] and verdicts(found, "fixed") == ["holds"] * 7
+    assert verdicts(found, "stock") == ["wrong", "wrong", "holds", "wrong", "wrong", "lost-volatile", "holds"]
+
+
+def test_a_rule_that_does_not_hold(no_torch):
+    found = doctor(path=[no_torch], TRITON_HCU_FIX_SKIP="product_after_acquire")
+    assert verdicts(found, "fixed") == [*["holds"] * 3, "wrong", *["holds"] * 3]
+    assert_inactive(found, "Rule 4 does not hold here (wrong)")
+
+
+MISBEHAVING_COMPILER = """
+import os, time, triton
+from triton.backends.amd.compiler import HIPBackend
+
+lower = HIPBackend.make_llir
+
+def make_llir(module, *rest):
+    is_stock, name = os.environ.get("TRITON_HCU_FIX") == "0", module.get_entry_func_name()
+    if is_stock and name == "small_atomic":
+        time.sleep(3600)
+    if not is_stock and name == "hinted_ticket":
+        os.write(2, b"LLVM ERROR: cannot select\\n")
+        os.abort()
+    return lower(module, *rest)
+
+HIPBackend.make_llir = staticmethod(make_llir)
+"""
+
+
+def test_a_compile_that_aborts_or_never_ends_costs_only_its_own_verdict(no_torch, monkeypatch):
+    from triton_hcu_fix._commands import doctor
+
+    monkeypatch.syspath_prepend(no_torch)
+    monkeypatch.setattr(doctor, "_PRELUDE", doctor._PRELUDE + MISBEHAVING_COMPILER)
+    monkeypatch.setattr(doctor, "_BUILD_PATIENCE", 8.0)
+    found = doctor.examine()
+    assert [rule.fixed for rule in found.rules] == [*["holds"] * 6, "compile-error"]
+    assert [rule.number for rule in found.rules if rule.stock == "compile-error"] == [3]
+    assert not found.active
+    assert "hinted_ticket does not compile: LLVM ERROR: cannot select" in " ".join(found.advice)

@@ -8,10 +8,12 @@ from pathlib import Path
 from ... import __version__
 from ..._support import settings as _settings
 from ..._support.child import Child, Lost
-from .findings import Findings, Report, Rule
+from .findings import BUILD_PHASE, Findings, Report, Rule
 
 __all__ = ["Findings", "Report", "Rule", "examine"]
 
+#: In seconds. Each of these kernels compiles in less than one.
+_BUILD_PATIENCE = 120.0
 _COMPILE_IN_FULL = {"TRITON_INTERPRET": "0", "TRITON_STORE_BINARY_ONLY": "0"}
 _VARIABLES = (
     _settings.MODE,
@@ -44,7 +46,7 @@ def _ask_child() -> Findings:
         Child(environment={"TRITON_CACHE_DIR": cache, **_COMPILE_IN_FULL}, prelude=_PRELUDE) as child,
     ):
         try:
-            return child.call(_in_child)
+            return _despite_lost_builds(child)
         except Lost as lost:
             if lost.overran:
                 return Findings(advice=[f"Triton did not answer ({lost}). Is the device hung?"])
@@ -56,7 +58,20 @@ def _ask_child() -> Findings:
     return Findings(advice=[advice])
 
 
-def _in_child() -> Findings:
-    from . import examination
+def _despite_lost_builds(child: Child) -> Findings:
+    """A compile that aborts or never ends is a verdict on that build. A new child goes on without it."""
+    failures: dict[str, str] = {}
+    while True:
+        try:
+            return child.call(_in_child, failures, _BUILD_PATIENCE)
+        except Lost as lost:
+            if not lost.phase.startswith(BUILD_PHASE):
+                raise
+            failures[lost.phase] = child.native_error()[:300] or str(lost)
 
+
+def _in_child(failures: dict[str, str], patience: float) -> Findings:
+    from . import builds, examination
+
+    builds.supervision = builds.Supervision(failures, patience)
     return examination.examine()

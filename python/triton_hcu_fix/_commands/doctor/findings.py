@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 #: The verdicts on a rule that do not count against it: it ran right on the executor; it could not be run, and
 #: the audit finds no fault; it could be neither run nor audited; stock cannot compile its kernel either.
 HOLDS, CLEAN, UNAUDITED, NOT_TRIED = "holds", "no fault", "unaudited", "not tried"
+#: How the child's phase begins while it compiles a kernel.
+BUILD_PHASE = "build"
 
 
 @dataclass

@@ -47,14 +47,14 @@ def small_atomic(counters, tickets):
 def product_after_acquire(tiles, ready, sums, count):
     me = tl.program_id(0)
     cell = tl.arange(0, 32)[:, None] * 32 + tl.arange(0, 32)[None, :]
-    ones = tl.full([32, 32], 1, tl.float16)
-    tl.store(tiles + me * 1024 + cell, ones)
+    tl.store(tiles + me * 1024 + cell, tl.full([32, 32], 1, tl.float16))
     tl.atomic_xchg(ready + me, 1, sem="release")
     total = tl.zeros([32, 32], tl.float32)
     for peer in range(count):
         while tl.atomic_add(ready + peer, 0, sem="acquire") == 0:
             pass
-        total += tl.dot(tl.load(tiles + peer * 1024 + cell), ones)
+        tile = tl.load(tiles + peer * 1024 + cell)
+        total += tl.dot(tile, tile)  # With a constant operand, stock Triton 3.0 never ends its compile.
     tl.store(sums + me * 1024 + cell, total)
 
 
