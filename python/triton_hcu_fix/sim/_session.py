@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from .. import _RUN
+from .._support import notify
+from .._support.errors import InputError
 from . import _device
 from ._context import Device
 from ._errors import ERRORS
@@ -78,12 +80,22 @@ def start_session(options: dict[str, Any]) -> Iterator[Session]:
     """`options` are those of `sim.device`."""
     with tempfile.TemporaryDirectory(prefix="triton-hcu-fix-", ignore_cleanup_errors=True) as folder:
         session = Session(folder, options)
+        if session.device._cuda:
+            _import_torch()
         with session.opened():
             os.environ[_RUN] = json.dumps({"folder": folder, "options": options})
             try:
                 yield session
             finally:
                 os.environ.pop(_RUN, None)
+
+
+def _import_torch() -> None:
+    """A vendor's torch may need libraries that a machine with no card lacks."""
+    try:
+        importlib.import_module("torch")
+    except Exception as error:
+        raise InputError(f"torch is installed, but cannot be imported ({notify.summary(error)})") from None
 
 
 def join_session() -> None:

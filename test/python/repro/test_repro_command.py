@@ -31,6 +31,13 @@ def test_the_main_command_prints_the_three_reports():
     assert "\x1b" not in done.stdout
 
 
+def test_it_leaves_no_broken_build_in_the_default_cache(tmp_path, monkeypatch):
+    monkeypatch.delenv("TRITON_CACHE_DIR")
+    places = {"HOME": str(tmp_path), "TRITON_HOME": str(tmp_path), "TMPDIR": str(tmp_path)}
+    assert support.cli("repro", "--on", "sim", "--schedules", "1", env=places).returncode == 0
+    assert not list(tmp_path.rglob("*.llir"))
+
+
 def test_json_has_one_object_a_case_whatever_the_case_does(tmp_path, capfd, monkeypatch):
     changes = {
         "json": "print('a module of this name exists, and this must not reach the JSON')",

@@ -170,3 +170,11 @@ def test_bad_usage_gets_one_line(arguments, cause, tmp_path, monkeypatch, capsys
     assert main(["run", *arguments]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line
+
+
+def test_a_torch_that_cannot_be_imported_is_named(tmp_path):
+    (tmp_path / "torch.py").write_text("raise OSError('libgalaxyhip.so.5: cannot open shared object file')")
+    (tmp_path / "job.py").write_text("import torch")
+    done = support.cli("run", "job.py", cwd=tmp_path)
+    assert done.returncode == 2 and "Traceback" not in done.stderr
+    assert "torch is installed, but cannot be imported" in done.stderr and "libgalaxyhip" in done.stderr

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -82,10 +83,14 @@ class _Session:
         self._launches = options.schedules or LAUNCHES
         self._status = StatusLine()
         self._doing = "starting"
-        self._child = Child(self._show)
+        # Broken stock builds would stay in the user's cache, and be errors in each later `check` of it.
+        self._cache = tempfile.TemporaryDirectory(prefix="triton-hcu-fix-", ignore_cleanup_errors=True)
+        is_chosen = "TRITON_CACHE_DIR" in os.environ or "TRITON_CACHE_MANAGER" in os.environ
+        self._child = Child(self._show, {} if is_chosen else {"TRITON_CACHE_DIR": self._cache.name})
 
     def close(self) -> None:
         self._child.stop()
+        self._cache.cleanup()
         self._status.clear()
 
     def survey(self) -> Machine:
