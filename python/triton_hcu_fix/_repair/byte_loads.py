@@ -3,7 +3,7 @@
 LLVM's AMDGPU backend has no register type for a vector of bytes. It reloads a plain one as words, but
 splits a volatile one into a load for each byte, with a wait after each. So the load is retyped here.
 
-Only the host knows a load's width, and only once it has lowered it, so this one repair is made in LLVM
+Only the host knows a load's width, and only once it has lowered it, so this repair is made in LLVM
 IR. It is an edit of single lines: printing the module with our LLVM would bring in syntax that an
 older one, such as HCU's, cannot read.
 """
