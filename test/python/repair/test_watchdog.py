@@ -12,6 +12,7 @@ from support import CORRECT_CASES, compile_case, compile_kernel, environment, fu
 from triton_hcu_fix import sim
 
 WAYS = ("atomic", "read first", "volatile", "cas", "vector", "float", "nested", "called", "semaphore")
+WAYS += ("holder works", "else works")
 
 
 def watchdog(polls, profile="hcu"):
@@ -54,6 +55,21 @@ def stuck(cell, out, WAY: tl.constexpr):
         elif WAY == "called":
             while peek(cell) < 50:
                 pass
+        elif WAY == "holder works":
+            done = 0
+            while done == 0:
+                if tl.atomic_cas(cell, 0, 1) == 0:
+                    tl.store(out, tl.load(out) + 1)
+                    tl.atomic_xchg(cell, 0)
+                    done = 1
+        elif WAY == "else works":
+            left = 2
+            while left > 0:
+                if tl.load(cell, volatile=True) < 50:
+                    tl.debug_barrier()
+                else:
+                    tl.store(out + tl.arange(0, 256), left)
+                    left -= 1
         else:
             while tl.atomic_add(cell, 1) >= 4:
                 tl.atomic_add(cell, -1)
@@ -109,6 +125,30 @@ def test_the_last_poll_allowed_may_succeed(profile):
 
 
 @triton.jit
+def work_now_and_then(cell, out, EVERY: tl.constexpr):
+    """Each poll leaves its number in the cell, and one in `EVERY` is followed by work."""
+    polls, jobs = 1, 0
+    while jobs < 10:
+        if tl.atomic_xchg(cell, polls) % EVERY == EVERY - 1:
+            tl.store(out + jobs * 256 + tl.arange(0, 256), polls)
+            jobs += 1
+        polls += 1
+
+
+@pytest.mark.parametrize("profile", ["hcu", "portable"])
+def test_a_trip_that_works_starts_the_count_anew(profile):
+    def launch(every):
+        out = zeros(2560)
+        with watchdog(5, profile), sim.device(progress=False):
+            work_now_and_then[(1,)](zeros(), out, every)
+        return out[255::256].tolist()
+
+    assert launch(5) == list(range(5, 55, 5))
+    with pytest.raises(sim.FaultError):
+        launch(6)
+
+
+@triton.jit
 def drain_queue(head, out, n, HOW: tl.constexpr):
     total = 0
     item = tl.atomic_add(head, 1)
@@ -135,7 +175,10 @@ def test_a_loop_that_does_real_work_is_not_a_wait(how):
         assert a["out"][1] == 4950
 
     with watchdog(3):
-        assert "bound-waits" not in repairs(compile_kernel(drain_queue, arguments()))
+        compiled = compile_kernel(drain_queue, arguments())
+        assert "bound-waits" not in repairs(compiled)
+        told = [change["sentence"] for change in compiled.metadata.hcu_fix["changes"]]
+        assert any("unbounded" in sentence for sentence in told) == (how != "counted")
         assert outcomes(drain_queue, arguments, check, (1,), schedules=1) == {"ok"}
 
 
