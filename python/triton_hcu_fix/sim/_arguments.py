@@ -108,7 +108,7 @@ def flatten(
 
 def _descriptor_fields(descriptor: Any) -> list[int]:
     """These chips have no descriptors, so Triton passes the parts, with the shape and strides twice."""
-    flags = [descriptor.padding == "nan"]
+    flags = [descriptor.padding == "nan"] if hasattr(descriptor, "padding") else []
     if hasattr(descriptor, "round_f32_to_tf32"):
         flags.append(descriptor.round_f32_to_tf32)
     geometry = [*descriptor.shape, *descriptor.strides]

@@ -74,14 +74,14 @@ def _describe_polls(waves: Sequence[_executor.Wave], source: SourceMap, cells: C
     polled: dict[int, bytes] = {}
     earlier: dict[int, bytes] = {}  # A loop that has lost its poll may have made it once before.
     for wave in waves:
-        if wave.state == "spinning" and wave.last_read:
-            opcode = source.instructions[wave.pc].opcode
-            polls = reads_memory(opcode) and not opcode.startswith("ds_")
-            (polled if polls else earlier).setdefault(*wave.last_read)
-    opening = "a wait is on" if polled else "before its loop, a wave last read"
+        opcode = source.instructions[wave.pc].opcode
+        # Lanes that spin on LDS wait for another lane, which may not have polled yet.
+        if wave.state == "spinning" and wave.last_read and not opcode.startswith("ds_"):
+            (polled if reads_memory(opcode) else earlier).setdefault(*wave.last_read)
     reads = sorted((polled or earlier).items(), key=lambda read: int.from_bytes(read[1], "little"))
-    clauses = [f"{opening} {cells.contents(*read)}" for read in reads[:_MOST_CELLS]]
-    return clauses + [f"and {len(reads) - _MOST_CELLS} more"] * (len(reads) > _MOST_CELLS)
+    openings = ["a wait is on"] * _MOST_CELLS if polled else ["before its loop, a wave last read"]
+    clauses = [f"{opening} {cells.contents(*read)}" for opening, read in zip(openings, reads, strict=False)]
+    return clauses + [f"and {len(polled) - _MOST_CELLS} more"] * (len(polled) > _MOST_CELLS)
 
 
 def _describe_assertions(

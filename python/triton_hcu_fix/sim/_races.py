@@ -18,6 +18,10 @@ _GAPS = {
     "acquire": "{link} does not acquire",
     "scalar invalidate": "{link} does not invalidate the scalar cache, which answers the load",
 }
+#: LLVM makes a plain load of a poll whose scope is the workgroup, so the race is on the flag itself.
+_CACHED_POLL = (
+    "; if {link} polls that cell, it does not acquire: its scope is too narrow, or its load is plain"
+)
 
 
 def workgroup_of(access: _executor.RacingAccess, grid: tuple[int, int, int]) -> tuple[int, int, int]:
@@ -36,6 +40,9 @@ def describe(race: _executor.Race, grid: tuple[int, int, int], source: SourceMap
     cell = f"byte {race.address} of LDS" if race.is_in_lds else cells.name(race.address)
     link = "" if race.gap_pc is None else _name_link(race.gap_pc, race.later.pc, source)
     gap = _GAPS[race.gap].format(first=race.earlier.use, second=race.later.use, link=link)
+    loads = [each.pc for each in (race.earlier, race.later) if each.use.endswith("load")]
+    if race.gap == "everything" and loads and (poll := source.poll_like(loads[0])) is not None:
+        gap += _CACHED_POLL.format(link=_name_link(poll, race.later.pc, source))
     return f"a race on {cell} between {name(race.earlier)} and {name(race.later)}: {gap}"
 
 

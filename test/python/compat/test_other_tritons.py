@@ -27,6 +27,20 @@ for _ in range(2):
     step[(4,)](arrived, 4)
     print(arrived)
 """
+DESCRIBED_TILE = """\
+import torch, triton, triton.language as tl
+from triton.tools.tensor_descriptor import TensorDescriptor
+
+
+@triton.jit
+def add_up(descriptor, out):
+    tl.store(out, tl.sum(descriptor.load([2, 0])))
+
+
+out = torch.zeros(1, device="cuda")
+add_up[(1,)](TensorDescriptor.from_tensor(torch.arange(40.0, device="cuda").reshape(5, 8), [4, 8]), out)
+print(out.item())
+"""
 
 
 @pytest.mark.parametrize("version", VERSIONS)
@@ -65,3 +79,11 @@ def test_the_commands_work_on(version, tmp_path):
     cli("run", script, TRITON_HCU_FIX_SKIP="step")
     records = [json.loads(path.read_text())["hcu_fix"] for path in cache.glob("*/step.json")]
     assert sorted(record["profile"] for record in records) == ["hcu", "off"]
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("version", ["3.4.0", "3.5.1", "3.7.1", "3.8.0", "3.9.0"])
+def test_a_descriptor_is_passed_in_the_parts_that_this_triton_takes(version, tmp_path):
+    (tmp_path / "tile.py").write_text(DESCRIBED_TILE)
+    done = support.cli("run", tmp_path / "tile.py", triton=version)
+    assert (done.returncode, done.stdout) == (0, f"{sum(range(16, 40))}.0\n"), done.stderr

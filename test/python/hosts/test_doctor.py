@@ -160,7 +160,7 @@ def verdicts(found, build):
 
 
 def test_each_rule_is_tried_on_the_executor(no_torch):
-    found = doctor(path=[no_torch])
+    found = doctor(path=[no_torch], TRITON_HCU_FIX_WATCHDOG="1")
     assert found["active"] and verdicts(found, "fixed") == ["holds"] * 7
     assert verdicts(found, "stock") == ["wrong", "wrong", "holds", "wrong", "wrong", "lost-volatile", "holds"]
 

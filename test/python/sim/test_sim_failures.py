@@ -37,6 +37,7 @@ def test_the_first_report_leaves_lane_0_masked_off_while_the_rest_spin_on_lds():
         r"lanes 1-63 spin at scalar_atomic_poll.py:\d+, reading a value in LDS\n.*while arrived", str(error)
     )
     assert "lane 0, which would update that value, is masked off" in str(error)
+    assert "scratch" not in error.launch.cause, "the wait has nothing to do with what was read before it"
 
 
 @pytest.mark.parametrize("name", ["volatile_i64_relay", "volatile_scalar_barrier_rounds"])

@@ -172,3 +172,19 @@ def test_a_repaired_case_has_no_race(name, arch, monkeypatch):
         with sim.device(arch, seed, races=True) as device:
             launch_case(name)
         assert device.last.outcome == "ok"
+
+
+@triton.jit
+def poll_in_narrow_scope(flag):
+    if tl.program_id(0) == 0:
+        tl.atomic_xchg(flag, 1, sem="release")
+    else:
+        while tl.atomic_add(flag, 0, sem="acquire", scope="cta") == 0:
+            pass
+
+
+@pytest.mark.parametrize("arch", support.ARCHS)
+def test_a_poll_that_became_a_plain_load_is_named(arch):
+    line = line_of(poll_in_narrow_scope, "while")
+    for error in races(arch, lambda: poll_in_narrow_scope[(2,)](np.zeros(1, np.int32))):
+        assert f"the wait on line {line} polls that cell, it does not acquire: its scope" in str(error)

@@ -41,9 +41,12 @@ def examine() -> Findings:
 
 
 def _ask_child() -> Findings:
+    environment = dict(_COMPILE_IN_FULL)
+    if _settings.current().watchdog:  # It is compiled in, but must not end the trials' own waits.
+        environment[_settings.WATCHDOG] = str(_settings.MAX_POLLS)
     with (
         tempfile.TemporaryDirectory(prefix="triton-hcu-fix-") as cache,
-        Child(environment={"TRITON_CACHE_DIR": cache, **_COMPILE_IN_FULL}, prelude=_PRELUDE) as child,
+        Child(environment={"TRITON_CACHE_DIR": cache, **environment}, prelude=_PRELUDE) as child,
     ):
         try:
             return _despite_lost_builds(child)
