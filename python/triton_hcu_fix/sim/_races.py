@@ -19,9 +19,7 @@ _GAPS = {
     "scalar invalidate": "{link} does not invalidate the scalar cache, which answers the load",
 }
 #: LLVM makes a plain load of a poll whose scope is the workgroup, so the race is on the flag itself.
-_CACHED_POLL = (
-    "; if {link} polls that cell, it does not acquire: its scope is too narrow, or its load is plain"
-)
+_CACHED_POLL = "; if that load is a poll, it does not acquire: its scope is too narrow, or it is a plain load"
 
 
 def workgroup_of(access: _executor.RacingAccess, grid: tuple[int, int, int]) -> tuple[int, int, int]:
@@ -40,9 +38,9 @@ def describe(race: _executor.Race, grid: tuple[int, int, int], source: SourceMap
     cell = f"byte {race.address} of LDS" if race.is_in_lds else cells.name(race.address)
     link = "" if race.gap_pc is None else _name_link(race.gap_pc, race.later.pc, source)
     gap = _GAPS[race.gap].format(first=race.earlier.use, second=race.later.use, link=link)
-    loads = [each.pc for each in (race.earlier, race.later) if each.use.endswith("load")]
-    if race.gap == "everything" and loads and (poll := source.poll_like(loads[0])) is not None:
-        gap += _CACHED_POLL.format(link=_name_link(poll, race.later.pc, source))
+    pcs = {each.use: each.pc for each in (race.earlier, race.later)}
+    if race.gap == "everything" and pcs.keys() == {"load", "atomic"} and source.is_in_while(pcs["load"]):
+        gap += _CACHED_POLL
     return f"a race on {cell} between {name(race.earlier)} and {name(race.later)}: {gap}"
 
 

@@ -60,13 +60,9 @@ class SourceMap:
             and not any("_store_" in each for each in stores)
         )
 
-    def poll_like(self, pc: int) -> int | None:
-        """The poll of a `while` loop that it is, or of which LLVM has put this copy before the loop."""
-        if not any(place.line in self._waits(place.file) for place in self._places(pc)):
-            return None
-        source = self.instructions[pc].source
-        copies = (other for other, each in enumerate(self.instructions) if each.source == source)
-        return next(filter(self.is_wait, copies), None)
+    def is_in_while(self, pc: int) -> bool:
+        """Unlike `is_wait`, this is known before the loop has gone round."""
+        return any(place.line in self._waits(place.file) for place in self.find(pc, False))
 
     def _find(self, pc: int, spinning: bool) -> tuple[Place, ...]:
         """The line, then each call that led to it."""

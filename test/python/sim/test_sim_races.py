@@ -187,4 +187,4 @@ def poll_in_narrow_scope(flag):
 def test_a_poll_that_became_a_plain_load_is_named(arch):
     line = line_of(poll_in_narrow_scope, "while")
     for error in races(arch, lambda: poll_in_narrow_scope[(2,)](np.zeros(1, np.int32))):
-        assert f"the wait on line {line} polls that cell, it does not acquire: its scope" in str(error)
+        assert f":{line} (" in error.launch.cause and "its scope is too narrow" in error.launch.cause
