@@ -12,7 +12,7 @@ from support import CORRECT_CASES, compile_case, compile_kernel, environment, fu
 from triton_hcu_fix import sim
 
 WAYS = ("atomic", "read first", "volatile", "cas", "vector", "float", "nested", "called", "semaphore")
-WAYS += ("holder works", "else works")
+WAYS += ("holder works", "else works", "inner if", "either lock", "test first", "callee works")
 
 
 def watchdog(polls, profile="hcu"):
@@ -22,6 +22,11 @@ def watchdog(polls, profile="hcu"):
 @triton.jit(noinline=True)
 def peek(cell):
     return tl.atomic_add(cell, 0)
+
+
+@triton.jit(noinline=True)
+def bump(cell):
+    tl.store(cell, tl.load(cell) + 1)
 
 
 @triton.jit
@@ -70,6 +75,34 @@ def stuck(cell, out, WAY: tl.constexpr):
                 else:
                     tl.store(out + tl.arange(0, 256), left)
                     left -= 1
+        elif WAY == "inner if":
+            done = 0
+            while done == 0:
+                state = tl.atomic_add(cell, 0)
+                if state == 1:
+                    done = 1
+                elif state == 2:
+                    tl.store(out, 1)
+        elif WAY == "either lock":
+            done = 0
+            while done == 0:
+                if tl.atomic_cas(cell, 0, 1) == 0:
+                    tl.store(out, 1)
+                    done = 1
+                elif tl.atomic_cas(cell, 2, 3) == 2:
+                    tl.store(out + 1, 1)
+                    done = 1
+        elif WAY == "test first":
+            busy = 7
+            while busy != 0:
+                if tl.load(cell, volatile=True) == 0:
+                    busy = tl.atomic_cas(cell, 0, 1)
+        elif WAY == "callee works":
+            done = 0
+            while done == 0:
+                if tl.atomic_cas(cell, 0, 1) == 0:
+                    bump(out)
+                    done = 1
         else:
             while tl.atomic_add(cell, 1) >= 4:
                 tl.atomic_add(cell, -1)
@@ -146,6 +179,37 @@ def test_a_trip_that_works_starts_the_count_anew(profile):
     assert launch(5) == list(range(5, 55, 5))
     with pytest.raises(sim.FaultError):
         launch(6)
+
+
+@triton.jit
+def take_turns(turn, total, ROUNDS: tl.constexpr):
+    rounds = 0
+    while rounds < ROUNDS:
+        if tl.atomic_add(turn, 0, sem="acquire") == rounds * tl.num_programs(0) + tl.program_id(0):
+            if total is not None:
+                bump(total)
+            tl.atomic_add(turn, 1, sem="release")
+            rounds += 1
+
+
+def test_passing_the_turn_on_is_work():
+    turn = zeros()
+    with watchdog(1), sim.device(progress=False):
+        take_turns[(1,)](turn, None, 30)
+    assert turn[0] == 30
+
+
+@pytest.mark.parametrize("profile", ["hcu", "portable"])
+def test_a_wait_that_calls_its_work_stays_right(profile):
+    def check(a):
+        assert (a["turn"][0], a["total"][0]) == (12, 12)
+
+    def arguments():
+        return {"turn": zeros(), "total": zeros(), "ROUNDS": 4}
+
+    with watchdog(1_000_000, profile):
+        assert "bound-waits" in repairs(compile_kernel(take_turns, arguments()))
+        assert outcomes(take_turns, arguments, check, (3,), schedules=8) == {"ok"}
 
 
 @triton.jit
