@@ -82,8 +82,35 @@ def test_ways_to_define_a_kernel(listed, write, text):
     assert kernels(listed(write("k.py", text, imports=""))) == ["k"]
 
 
-def test_other_compilers_functions_are_no_kernels(scan, write):
-    done = scan(write("k.py", "from numba import jit\n@jit\ndef k(p): tl.atomic_cas(p, 0, 1)"))
+@pytest.mark.parametrize(
+    "text",
+    [
+        "own = functools.partial(triton.jit, debug=True)\n@own\ndef k(p): lock(p)",
+        "own = triton.jit(debug=True)\n@own\ndef k(p): lock(p)",
+        "from lib import lib_jit\n@lib_jit\ndef k(p): lock(p)",
+        "from triton.runtime.jit import JITFunction\ndef k(p): lock(p)\ncompiled = JITFunction(k)",
+        "from absent import kernel\n@kernel(warps=4)\ndef k(p): lock(p + tl.program_id(0))",
+        "from triton.language import atomic_cas as cas\ndef k(p): cas(p, 0, 1)\nTABLE = [compiled(k, 4)]",
+        "def make(wrap):\n  @wrap\n  def k(p): tl.atomic_cas(p, 0, 1)\n  return k",
+        "@own\ndef take(p): tl.atomic_cas(p, 0, 1)\n@triton.jit\ndef k(p): take(p)",
+    ],
+)
+def test_a_kernel_that_something_else_hands_to_jit(listed, write, text):
+    write("lib.py", f"{LOCK}def lib_jit(fn):\n    return triton.jit(fn)")
+    assert kernels(listed(write("k.py", f"from lib import lock\n{text}"))) == ["k"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "from numba import cuda, jit\n@jit\ndef k(p): cuda.atomic_cas(p, 0, 1)",
+        "import torch\n@cache\ndef k(p): return torch.load(p).sum(), tl.constexpr(1), 'tl.load(p)'",
+        "@tl.core.builtin\ndef k(p, _semantic=None): return tl.load(p, _semantic=_semantic)",
+        "def k(p): return lambda: tl.load(p)",
+    ],
+)
+def test_functions_that_python_or_another_compiler_runs_are_no_kernels(scan, write, text):
+    done = scan(write("k.py", text))
     assert done.status == 2 and "no @triton.jit function" in done.err
 
 

@@ -1,6 +1,7 @@
 """One file of Python: its functions, and what its names stand for."""
 
 import ast
+import functools
 import re
 import warnings
 from collections import defaultdict
@@ -80,6 +81,17 @@ def dotted(node: ast.AST) -> tuple[str, ...]:
     return (node.id, *reversed(parts)) if isinstance(node, ast.Name) else ()
 
 
+def own_calls(function: ast.FunctionDef) -> Iterator[tuple[str, ...]]:
+    """The dotted names that it calls, but not those that the functions inside it do."""
+    pending: list[ast.AST] = [*function.body]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.Call) and (parts := dotted(node.func)):
+            yield parts
+        if not isinstance(node, (*_FUNCTIONS, ast.Lambda)):
+            pending += ast.iter_child_nodes(node)
+
+
 class Module:
     """Its names share one scope: a kernel that a function defines sees that function's imports."""
 
@@ -93,7 +105,7 @@ class Module:
         self.star_imports: list[Import] = []
         #: Calls such as `triton.jit(f)`, by the name of their only argument.
         self.wrappers: defaultdict[str, list[ast.expr]] = defaultdict(list)
-        wraps = _WRAPS.search(self.text)
+        wraps = _WRAPS.search(self.text) or "JITFunction(" in self.text
         for node, is_global in statements(self.tree.body):
             # Most statements are a function's own, and bind nothing that a kernel could name.
             if is_global or type(node) in _ALWAYS_BIND or wraps:
@@ -126,6 +138,18 @@ class Module:
                 for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
                     if isinstance(target, ast.Name):
                         self.bindings[target.id].append(node.value)
+
+    @functools.cached_property
+    def language_call(self) -> re.Pattern[str]:
+        """Finds each call into `triton.language` in a text, and some others."""
+        if any("language" in star.parts for star in self.star_imports):
+            return re.compile(r"\(")
+        imported = {
+            name
+            for name, bindings in self.bindings.items()
+            if any(isinstance(each, Import) and "language" in each.parts for each in bindings)
+        }
+        return re.compile(rf"(?:{'|'.join(sorted({'tl', 'language', *imported}))})(?:\.\w+)*\(")
 
     def source_of(self, function: ast.FunctionDef) -> str:
         return "\n".join(self.lines[function.lineno - 1 : function.end_lineno])

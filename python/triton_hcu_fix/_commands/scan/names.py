@@ -3,15 +3,25 @@
 import ast
 import functools
 import os
+import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .modules import Binding, Import, Module, UnreadableSource, dotted
+from .modules import Binding, Import, Module, UnreadableSource, dotted, own_calls
 
 #: The trees of a large library would fill gigabytes, so only the latest are kept.
 _KEPT_MODULES = 64
+_COMPILERS = ("jit", "JITFunction")
+_RETURNS_COMPILED = re.compile(r"return .*\b(?:triton\.jit|gluon\.jit|JITFunction)\b")
+#: Functions of `triton.language` that raise outside a kernel.
+_KERNELS_ONLY = re.compile(
+    r"(?:buffer_)?(?:load|store|atomic_\w+)|program_id|arange|debug_barrier"
+    r"|sum|max|min|reduce|cumsum|associative_scan|dot"
+)
+#: Python runs a function with such a parameter: it is an extension of the language.
+_BUILDERS = ("_builder", "_semantic")
 
 Parts = tuple[str, ...]
 
@@ -47,12 +57,24 @@ class Constant:
 Meaning = Function | Outside | Constant
 #: Python runs it while the kernel is compiled, so it adds no code.
 _ORDINARY_FUNCTION = Outside(("",))
+#: What a library's own decorator stands for, if it returns a kernel.
+_JIT = Outside(("triton", "jit"))
 
 
 def _is_known(parts: Parts) -> bool:
     """Its functions go by their names, and are never read. Of torch, only Inductor has kernels."""
     is_torch = parts[0] == "torch" and parts[1:2] != ("_inductor",)
     return is_torch or parts[0] in ("triton", "numpy") or parts[0] in sys.stdlib_module_names
+
+
+def _without_options(node: ast.expr) -> ast.expr:
+    """`partial(jit, debug=True)` and `jit(debug=True)` are decorators as `jit` is."""
+    if not isinstance(node, ast.Call):
+        return node
+    if node.args and dotted(node.func)[-1:] != ("partial",):
+        return node
+    inner = node.args[0] if node.args else node.func
+    return inner if any(name in _COMPILERS for name in dotted(inner)[-1:]) else node
 
 
 def _package_root(file: Path) -> Path:
@@ -108,7 +130,12 @@ class Names:
         if isinstance(binding, Import):
             return self._imported(module, binding, rest)
         if isinstance(binding, ast.FunctionDef):
-            return [] if rest else [*self._if_compiled(module, binding)] or [_ORDINARY_FUNCTION]
+            if rest:
+                return []
+            return [*self._if_compiled(module, binding)] or [
+                _JIT if _RETURNS_COMPILED.search(module.source_of(binding)) else _ORDINARY_FUNCTION
+            ]
+        binding = _without_options(binding)
         # A wrapper such as `tl.constexpr(x)` or `triton.jit(f)` stands for its argument.
         while (
             isinstance(binding, ast.Call)
@@ -121,31 +148,50 @@ class Names:
         return self._in_module(module, (*parts, *rest)) if (parts := dotted(binding)) else []
 
     def _callee(self, module: Module, node: ast.expr) -> list[Parts]:
+        return self._outside(module, dotted(node.func if isinstance(node, ast.Call) else node))
+
+    def _outside(self, module: Module, parts: Parts) -> list[Parts]:
         """A name that leads nowhere goes by its spelling, as in a file that is run with names supplied."""
-        parts = dotted(node.func if isinstance(node, ast.Call) else node)
         return [each.parts for each in self._in_module(module, parts) if isinstance(each, Outside)] or [parts]
 
     def _is_tritons(self, module: Module, node: ast.expr) -> bool:
         return any("triton" in parts for parts in self._callee(module, node))
 
     def _if_compiled(self, module: Module, node: ast.FunctionDef) -> Iterator[Function]:
-        for wrapper in (*node.decorator_list, *module.wrappers.get(node.name, ())):
-            # Following every other decorator would parse half of a library again and again.
-            spelled = dotted(wrapper.func if isinstance(wrapper, ast.Call) else wrapper)
-            if not spelled or not ("jit" in spelled[-1].lower() or self._is_renamed_jit(module, spelled[0])):
-                continue
-            if any(
-                parts[-1] == "jit" and {"triton", "gluon"} & {*parts}
-                for parts in self._callee(module, wrapper)
-            ):
-                yield Function(module.real_path, node.lineno, module, node)
-                return
+        wrappers = (*node.decorator_list, *module.wrappers.get(node.name, ()))
+        if any(self._is_jit(module, each) for each in wrappers) or self._has_kernel_body(module, node):
+            yield Function(module.real_path, node.lineno, module, node)
+
+    def _is_jit(self, module: Module, wrapper: ast.expr) -> bool:
+        # Following every other decorator would parse half of a library again and again.
+        spelled = dotted(wrapper.func if isinstance(wrapper, ast.Call) else wrapper)
+        if not spelled or not ("jit" in spelled[-1].lower() or self._is_renamed_jit(module, spelled[0])):
+            return False
+        return any(
+            parts[-1] in _COMPILERS and {"triton", "gluon"} & {*parts}
+            for parts in self._callee(module, wrapper)
+        )
 
     @staticmethod
     def _is_renamed_jit(module: Module, name: str) -> bool:
-        return any(
-            (each.parts if isinstance(each, Import) else dotted(each))[-1:] == ("jit",)
+        spellings = (
+            each.parts if isinstance(each, Import) else dotted(_without_options(each))
             for each in module.bindings.get(name, ())
+            if not isinstance(each, ast.FunctionDef)
+        )
+        return any(parts and parts[-1] in _COMPILERS for parts in spellings)
+
+    def _has_kernel_body(self, module: Module, node: ast.FunctionDef) -> bool:
+        """It can run only as a kernel, so something compiles it, however that is spelled."""
+        if not module.language_call.search(module.source_of(node)):
+            return False
+        if any(each.arg in _BUILDERS for each in (*node.args.args, *node.args.kwonlyargs)):
+            return False
+        return any(
+            _KERNELS_ONLY.fullmatch(parts[-1]) and ("tl" in parts or {"triton", "language"} <= {*parts})
+            for called in set(own_calls(node))
+            if module.language_call.search(f"{'.'.join(called)}(")
+            for parts in self._outside(module, called)
         )
 
     def _imported(self, module: Module, source: Import, rest: Parts) -> list[Meaning]:
