@@ -8,8 +8,8 @@ from ._device import BareDevice
 class Device(BareDevice):
     """A context manager inside which Triton launches run on the executor. `sim.device` is this class.
 
-    arch: "gfx90a", "gfx942", or one of Hygon's names, which are modelled as gfx90a.
-    seed: picks the schedule and replays it. 0 is round robin; any 8 in a row cover every kind.
+    arch: "gfx90a" (the default), "gfx942", or one of Hygon's names, which are modelled as gfx90a.
+    seed: picks the schedule and replays it. 0, the default, is round robin; any 8 in a row cover every kind.
     noise: LDS, scratch and registers start as noise and not as zeros.
     races: a data race raises `RaceError`.
     resident: the most workgroups on the chip at once. By default, as many of each kernel's as it holds.
@@ -17,6 +17,9 @@ class Device(BareDevice):
     progress: whether a long launch shows progress on stderr, or a function to call instead with the
         wave-instructions run and the workgroups finished.
     cuda: torch's "cuda" device means this one, so that code written for a GPU runs unchanged.
+
+    An option that is left out is that of `run` or of pytest's `--hcu-*`, if they give it. Race detection that
+    they ask for cannot be turned off.
     """
 
     def __enter__(self) -> "Device":

@@ -1,15 +1,17 @@
 """The simulated device: its settings, its launches and what they counted."""
 
 import contextlib
+import json
 import math
 import operator
 import os
 import time
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import fields
-from typing import Any
+from typing import Any, TypeVar
 
-from .. import _executor
+from .. import _RUN, _executor
 from .._support.progress import StatusLine, describe_progress
 from . import _arguments, _host
 from ._cells import Cells
@@ -19,10 +21,32 @@ from ._launches import Counters, Launch
 from ._printing import Console
 from ._running import Progress, stoppable
 
+_Option = TypeVar("_Option")
+
+#: Not None, which is a value of `resident` and an error for the others.
+_LEFT_OUT: Any = ...
 #: For the project's own tests, which hold the repair to more than LLVM's sequences promise.
 _STRICT_RELEASE = "_TRITON_HCU_FIX_STRICT_RELEASE"
 #: Each is told of every launch that has ended, on any device.
 watchers: list[Callable[["BareDevice", Launch], None]] = []
+#: The options that pytest's command line asks of every device.
+asked: dict[str, Any] = {}
+
+
+def requested() -> dict[str, Any]:
+    """What the command line, of `run` or of pytest, asks of every device in this process."""
+    return (json.loads(os.environ[_RUN])["options"] if _RUN in os.environ else {}) | asked
+
+
+def _chosen(name: str, own: _Option, default: _Option) -> _Option:
+    """A device's own option comes before the command line's, but not silently."""
+    wanted = requested().get(name)
+    if own is _LEFT_OUT:
+        return default if wanted is None else wanted
+    if wanted is not None and own != wanted:
+        message = f"triton-hcu-fix: this device has its own {name}, and not the command line's {wanted}"
+        warnings.warn(message, RuntimeWarning, stacklevel=3)
+    return own
 
 
 class BareDevice:
@@ -30,20 +54,23 @@ class BareDevice:
 
     def __init__(
         self,
-        arch: str = _host.DEFAULT_ARCH,
-        seed: int = 0,
+        arch: str = _LEFT_OUT,
+        seed: int = _LEFT_OUT,
         *,
-        noise: bool = False,
+        noise: bool = _LEFT_OUT,
         races: bool = False,
-        resident: int | None = None,
-        step_limit: int = _executor.DEFAULT_STEP_LIMIT,
+        resident: int | None = _LEFT_OUT,
+        step_limit: int = _LEFT_OUT,
         progress: bool | Progress = True,
         cuda: bool = False,
     ) -> None:
+        arch = _chosen("arch", arch, _host.DEFAULT_ARCH)
+        resident = _chosen("resident", resident, None)
+        step_limit = _chosen("step_limit", step_limit, _executor.DEFAULT_STEP_LIMIT)
         _host.check_arch(arch)
-        self.seed = _integer("seed", seed, 0, 2**64 - 1)
-        self.noise = bool(noise)
-        self.races = bool(races)
+        self.seed = _integer("seed", _chosen("seed", seed, 0), 0, 2**64 - 1)
+        self.noise = bool(_chosen("noise", noise, False))
+        self.races = bool(races or requested().get("races"))
         self.resident = (
             None if resident is None else _integer("resident", resident, 1, _executor.MAX_WORKGROUPS)
         )

@@ -4,38 +4,54 @@ They find its options in the environment, and add their launches to files in a s
 """
 
 import contextlib
+import dataclasses
 import importlib.util
 import json
 import os
+import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from .. import _RUN
 from .._support import notify
 from .._support.errors import InputError
-from . import _device
+from . import _device, _host
 from ._context import Device
 from ._errors import ERRORS
 from ._kernel import Kernel
 from ._launches import Launch
+from ._patches import patched
 
-#: How many launches this process has made under `run`.
-_launched = 0
+#: The device of `run`, once it is open in this process.
+_opened: list[Device] = []
 #: The device that a child process has joined. It stays open until the process ends.
 _joined = contextlib.ExitStack()
 
 
 class Session:
-    def __init__(self, folder: str, options: dict[str, Any]) -> None:
-        # Files, because a forked child ends with no chance to report.
+    def __init__(self, folder: str, device: Device) -> None:
+        self._folder, self._process = folder, os.getpid()
+        # Files, because a forked child ends with no chance to report. A launch is one byte: its chip.
         self._launches, self._failure = Path(folder, "launches"), Path(folder, "failure")
-        self.device = _RunDevice(**options, cuda=importlib.util.find_spec("torch") is not None)
+        self.device = device
 
     def launches(self) -> int:
         """In all processes, and on devices that the program opened itself too."""
         return self._launches.stat().st_size
+
+    def targets(self) -> list[Any]:
+        """Those that the launches ran on."""
+        archs = [_host.ARCHS[index] for index in sorted(set(self._launches.read_bytes()))]
+        return [dataclasses.replace(self.device.target, arch=arch) for arch in archs or [self.device.arch]]
+
+    def is_in_fork(self) -> bool:
+        return os.getpid() != self._process
+
+    def remove_folder(self) -> None:
+        if not self.is_in_fork():
+            shutil.rmtree(self._folder, ignore_errors=True)
 
     def first_failure(self) -> str:
         """The message of the first launch that did not finish, or nothing."""
@@ -50,17 +66,16 @@ class Session:
                 from . import _torch
 
                 context.enter_context(_torch.warning_of_lenience())
-            _device.watchers.append(self._note)
-            context.callback(_device.watchers.remove, self._note)
+            context.enter_context(watching(self._note))
+            _opened.append(self.device)
+            context.callback(_opened.pop)
             yield
 
     def _note(self, device: _device.BareDevice, launch: Launch) -> None:
-        global _launched
-        _launched += 1
         # The first failure may be there already, and a child may outlive the folder.
         with contextlib.suppress(FileExistsError, FileNotFoundError):
             with self._launches.open("ab") as file:
-                file.write(b".")
+                file.write(bytes([_host.ARCHS.index(device.arch)]))
             if device is self.device and launch.outcome != "ok":
                 with self._failure.open("x", encoding="utf-8") as text:
                     text.write(str(ERRORS[launch.outcome](launch)))
@@ -78,16 +93,23 @@ class _RunDevice(Device):
 @contextlib.contextmanager
 def start_session(options: dict[str, Any]) -> Iterator[Session]:
     """`options` are those of `sim.device`."""
-    with tempfile.TemporaryDirectory(prefix="triton-hcu-fix-", ignore_cleanup_errors=True) as folder:
-        session = Session(folder, options)
-        if session.device._cuda:
-            _import_torch()
+    device = _run_device(options)
+    if device._cuda:
+        _import_torch()
+    # Not a `TemporaryDirectory`, which would go with the program's exit handlers.
+    folder = tempfile.mkdtemp(prefix="triton-hcu-fix-")
+    session = Session(folder, device)
+    try:
         with session.opened():
             os.environ[_RUN] = json.dumps({"folder": folder, "options": options})
-            try:
-                yield session
-            finally:
-                os.environ.pop(_RUN, None)
+            yield session
+    finally:
+        os.environ.pop(_RUN, None)
+        session.remove_folder()
+
+
+def _run_device(options: dict[str, Any]) -> Device:
+    return _RunDevice(**options, cuda=importlib.util.find_spec("torch") is not None)
 
 
 def _import_torch() -> None:
@@ -101,13 +123,28 @@ def _import_torch() -> None:
 def join_session() -> None:
     """In a child process, once it has imported torch or Triton."""
     if _RUN in os.environ:
-        _joined.enter_context(Session(**json.loads(os.environ[_RUN])).opened())
+        _joined.enter_context(Session(json.loads(os.environ[_RUN])["folder"], _run_device({})).opened())
 
 
-def session_options() -> dict[str, Any]:
-    """Those of the `run` that this process is under, if any."""
-    return dict(json.loads(os.environ[_RUN])["options"]) if _RUN in os.environ else {}
+@contextlib.contextmanager
+def asking(options: dict[str, Any]) -> Iterator[None]:
+    """Puts `options` before those of `run`: on its device, on new ones, and in its new processes."""
+    with contextlib.ExitStack() as context:
+        context.enter_context(patched(_device, asked=options))
+        for device in _opened:
+            new = vars(Device())
+            context.enter_context(patched(device, **{name: new[name] for name in (*options, "target")}))
+        if before := os.environ.get(_RUN):
+            os.environ[_RUN] = json.dumps({**json.loads(before), "options": _device.requested()})
+            context.callback(os.environ.update, {_RUN: before})
+        yield
 
 
-def own_launches() -> int:
-    return _launched
+@contextlib.contextmanager
+def watching(watch: Callable[[_device.BareDevice, Launch], None]) -> Iterator[None]:
+    """`watch` is told of each launch that ends in this process."""
+    _device.watchers.append(watch)
+    try:
+        yield
+    finally:
+        _device.watchers.remove(watch)

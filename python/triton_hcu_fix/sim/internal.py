@@ -5,13 +5,15 @@ from ._errors import ERRORS
 from ._explain import explain, name_place, quote
 from ._host import ARCHS, DEFAULT_ARCH, describe, import_triton, target
 from ._running import stop_all
-from ._session import join_session, own_launches, session_options, start_session
+from ._session import Session, asking, join_session, start_session, watching
 
 __all__ = [
     "ARCHS",
     "DEFAULT_ARCH",
     "ERRORS",
+    "Session",
     "allocation",
+    "asking",
     "check_dtype",
     "convert",
     "describe",
@@ -19,10 +21,9 @@ __all__ = [
     "import_triton",
     "join_session",
     "name_place",
-    "own_launches",
     "quote",
-    "session_options",
     "start_session",
     "stop_all",
     "target",
+    "watching",
 ]

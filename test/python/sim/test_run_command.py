@@ -1,11 +1,13 @@
 """`triton-hcu-fix run`."""
 
+import argparse
 import os
 import textwrap
 from pathlib import Path
 
 import pytest
 import support
+from triton_hcu_fix._commands.run.command import configure
 
 SCRIPT = Path(__file__).parent / "scripts" / "grid_barrier.py"
 
@@ -80,6 +82,49 @@ def test_a_race_fails_only_when_asked(tmp_path):
     assert done.returncode == 1 and "increment_unlocked has a data race" in done.stderr
 
 
+def test_the_options_reach_a_device_that_the_program_opens(tmp_path):
+    source = """
+        import numpy, sim_kernels
+        from triton_hcu_fix import sim
+        with sim.device(races=False, resident=3) as device:
+            print(device, device.resident)
+            sim_kernels.increment_unlocked[(2,)](numpy.zeros(1, "int32"))
+    """
+    done = run_without_torch(tmp_path, source, "--races", "--noise", "--seed", "2", "--resident", "9")
+    assert done.stdout == "sim.device('gfx90a', seed=2, noise=True, races=True) 3\n"
+    assert "script.py:4: RuntimeWarning" in done.stderr and "has its own resident" in done.stderr
+    assert done.returncode == 1 and "increment_unlocked has a data race" in done.stderr
+
+
+@pytest.mark.parametrize("ending", ["atexit.register(work)", "work(); os._exit(0)"])
+def test_a_swallowed_failure_counts_however_the_program_ends(tmp_path, ending):
+    source = f"""
+        import atexit, contextlib, os, numpy, sim_kernels
+        def work():
+            with contextlib.suppress(Exception):
+                sim_kernels.poke[(1,)](numpy.zeros(3, "int32"), 3)
+        {ending}
+    """
+    done = run_without_torch(tmp_path, source)
+    assert done.returncode == 1
+    assert "poke faulted" in done.stderr and "simulated 1 launch" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "module", "command"),
+    [
+        ("--seed 1 -mtool -q --seed 2 -mslow", "tool -q --seed 2 -mslow", ""),
+        ("-m tool -mslow", "tool -mslow", ""),
+        ("--seed 1 script.py -mslow", "", "script.py -mslow"),
+    ],
+)
+def test_a_modules_name_may_be_joined_to_its_flag(words, module, command):
+    parser = argparse.ArgumentParser()
+    configure(parser)
+    args = parser.parse_args(words.split())
+    assert (args.module or [], args.command) == (module.split(), command.split())
+
+
 def test_a_module_runs_as_main_with_its_own_arguments(tmp_path):
     (tmp_path / "tool").mkdir()
     (tmp_path / "tool" / "__main__.py").write_text("import sys; print(__name__, sys.argv[1:]); 1 / 0")
@@ -88,12 +133,24 @@ def test_a_module_runs_as_main_with_its_own_arguments(tmp_path):
     assert done.stderr.count("File ") == 1 and "ZeroDivisionError" in done.stderr
 
 
+def test_pytests_options_reach_tests_that_take_no_fixture(tmp_path):
+    (tmp_path / "test_user.py").write_text(
+        "import numpy, sim_kernels\n"
+        "def test_racy(): sim_kernels.increment_unlocked[(2,)](numpy.zeros(1, 'int32'))\n"
+        "def test_fine(): sim_kernels.poke[(1,)](numpy.zeros(4, 'int32'), 3)\n"
+    )
+    options = ("--hcu-races", "--hcu-arch", "gfx942", "--hcu-seed", "3", "--hcu-schedules", "2")
+    done = without_torch(tmp_path, "--arch", "gfx90a", "-mpytest", *options)
+    assert done.returncode == 1 and "has a data race on the simulated gfx942 (seed 3" in done.stderr
+    assert "1 of 1 passed tests ran once: --hcu-schedules needs the hcu_sim fixture" in done.stdout
+
+
 def test_a_failure_in_a_child_fails_the_run_and_ends_the_schedules(tmp_path):
     (tmp_path / "child.py").write_text(
         "import numpy as np\n"
         "from sim_kernels import poke\n"
-        "from triton_hcu_fix.sim import internal\n"
-        "poke[(1,)](np.zeros(4, np.int32), 3 if internal.session_options()['seed'] == 4 else 99)\n"
+        "from triton_hcu_fix import sim\n"
+        "poke[(1,)](np.zeros(4, np.int32), 3 if sim.device().seed == 4 else 99)\n"
     )
     (tmp_path / "parent.py").write_text(
         "import subprocess, sys; subprocess.run([sys.executable, 'child.py'])"

@@ -57,15 +57,27 @@ SUITE = f"""
 
 def test_a_suite_has_the_device_at_collection_in_workers_and_in_children(tmp_path):
     (tmp_path / "test_user.py").write_text(textwrap.dedent(SUITE))
-    options = ("--arch", "gfx942", "--noise", "--resident", "7", "--step-limit", "12345")
-    suite = ("-m", "pytest", "-n", "1", "-W", "error::RuntimeWarning", "--", "test_user.py")
+    options = ("--noise", "--resident", "7", "--step-limit", "12345")
+    suite = (
+        "-m",
+        "pytest",
+        "-n",
+        "1",
+        "--hcu-arch",
+        "gfx942",
+        "-W",
+        "error::RuntimeWarning",
+        "--",
+        "test_user.py",
+    )
     done = support.cli("run", *options, *suite, cwd=tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
     assert re.search(
-        r"1 of 5 passed tests launched no kernel =+\n.*test_without_a_kernel\n=+ 5 passed", done.stdout
+        r"1 of 5 passed tests launched no kernel on the executor =+\n.*test_without_a_kernel\n=+ 5 passed",
+        done.stdout,
     )
     (line,) = done.stderr.splitlines()
-    assert "simulated 7 launches" in line
+    assert "simulated 7 launches" in line and "gfx942" in line and "gfx90a" not in line
 
 
 TUNED_SUITE = """

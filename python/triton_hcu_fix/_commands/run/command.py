@@ -1,10 +1,13 @@
 """The options of `run`, and what it says at the end."""
 
 import argparse
+import contextlib
+import functools
 import os
 import sys
 import traceback
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NoReturn
 
 from ... import sim
 from ..._support import child, settings
@@ -30,10 +33,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--arch",
         metavar="A",
         choices=internal.ARCHS,
-        default=internal.DEFAULT_ARCH,
         help="the chip to simulate: gfx90a (default), gfx942, or one of Hygon's",
     )
-    add("--seed", metavar="N", type=int, default=0, help="the schedule (default 0: round robin)")
+    add("--seed", metavar="N", type=int, help="the schedule (default 0: round robin)")
     add("--schedules", metavar="N", type=int, default=1, help="run with N seeds in turn, until one fails")
     add("--noise", action="store_true", help="LDS, scratch and registers start as noise")
     add("--races", action="store_true", help="a data race fails its launch")
@@ -42,6 +44,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     # Lists, so that whatever follows the program is its own, even `--` or `--help`.
     add("-m", dest="module", nargs=argparse.REMAINDER, help="run a module, as python -m does")
     add("command", metavar="SCRIPT.py [ARG ...]", nargs=argparse.REMAINDER)
+    vars(parser)["parse_known_args"] = functools.partial(_parse, parser.parse_known_args)
+
+
+def _parse(parse: Callable[..., Any], words: list[str], namespace: None) -> Any:
+    """Takes `-mNAME` for `-m NAME`. argparse would read what follows it as our own options."""
+    at = next((index for index, word in enumerate(words) if word.startswith("-m")), None)
+    if at is not None and words[at] != "-m":
+        args, rest = parse([*words[:at], "-m", words[at][2:], *words[at + 1 :]], namespace)
+        if args.module is not None:  # Or it is an argument of a script.
+            return args, rest
+    return parse(words, namespace)
 
 
 def main(args: argparse.Namespace) -> int:
@@ -55,21 +68,50 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _run(program: Program, options: dict[str, Any]) -> int:
-    with internal.start_session(options) as session:
+    with internal.start_session(options) as session, _concluding_at_os_exit(session):
+        is_reported = False
         try:
-            status = program.run()
-        except sim.LaunchError as error:
-            _report(error)
-            status = 1
-        else:
-            # On a GPU there would have been no exception to catch, so catching one must not make a pass.
-            if failure := session.first_failure():
-                _say(f"triton-hcu-fix: {failure}")
-                status = status or 1
+            try:
+                status = program.run()
+            except sim.LaunchError as error:
+                _report(error)
+                internal.stop_all()
+                status, is_reported = 1, True
+            program.finish()
         finally:
             internal.stop_all()
-        count = session.launches()
-    host = internal.describe(session.device.target)
+        return _conclude(session, status, is_reported)
+
+
+@contextlib.contextmanager
+def _concluding_at_os_exit(session: internal.Session) -> Iterator[None]:
+    """`os._exit` passes by every `finally` and every handler."""
+    leave = os._exit
+
+    def conclude_and_leave(status: int) -> NoReturn:
+        with contextlib.suppress(OSError, ValueError):  # The program may have closed its streams.
+            if not session.is_in_fork() and session.first_failure():
+                status = status or 1
+            _conclude(session, status)
+        session.remove_folder()
+        leave(status)
+
+    os._exit = conclude_and_leave
+    try:
+        yield
+    finally:
+        os._exit = leave
+
+
+def _conclude(session: internal.Session, status: int, is_reported: bool = False) -> int:
+    """Says what ran, and gives the exit status of the run for that of the program."""
+    if session.is_in_fork():
+        return status
+    # On a GPU there would have been no exception to catch, so catching one must not make a pass.
+    if not is_reported and (failure := session.first_failure()):
+        _say(f"triton-hcu-fix: {failure}")
+        status = status or 1
+    count, host = session.launches(), " ".join(map(internal.describe, session.targets()))
     _say(f"triton-hcu-fix: simulated {count} launch{'es' * (count != 1)} on the CPU. {host}")
     if not count:
         rule = "!" * 100
@@ -79,7 +121,7 @@ def _run(program: Program, options: dict[str, Any]) -> int:
 
 def _repeat(program: Program, options: dict[str, Any], count: int) -> int:
     """Each seed gets a new process, since a program cannot be run twice in one."""
-    first = options["seed"]
+    first = options.get("seed", 0)
     for seed in (first, first + count - 1):
         sim.device(**{**options, "seed": seed})  # Refuses bad options before anything runs.
     for seed in range(first, first + count):

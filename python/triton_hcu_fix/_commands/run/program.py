@@ -1,5 +1,6 @@
 """Runs a script or a module in this process, as `python` would."""
 
+import atexit
 import importlib.util
 import os
 import re
@@ -40,7 +41,6 @@ class Program:
     def run(self) -> int:
         """Returns the exit status. A failed launch that the program does not catch is the caller's."""
         sys.argv = list(self._argv)
-        status = 0
         try:
             if self._code:
                 sys.path.insert(0, os.path.dirname(os.path.realpath(self._code.co_filename)))
@@ -49,15 +49,19 @@ class Program:
                 sys.path.insert(0, os.getcwd())
                 runpy.run_module(self._argv[0], run_name="__main__", alter_sys=True)
         except SystemExit as request:
-            status = _exit_status(request.code)
+            return _exit_status(request.code)
         except (InputError, BrokenPipeError, sim.LaunchError):
             raise
         except Exception as error:
             _print_traceback(error)
             return 1
-        # What Python does at exit, but while the program's threads still have their device.
+        return 0
+
+    @staticmethod
+    def finish() -> None:
+        """What Python does at exit, but while the program's threads and handlers still have their device."""
         threading._shutdown()  # type: ignore[attr-defined]
-        return status
+        atexit._run_exitfuncs()
 
 
 def _is_module(name: str) -> bool:

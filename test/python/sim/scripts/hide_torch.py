@@ -4,5 +4,7 @@ import sys
 from importlib.machinery import PathFinder
 
 _find_spec = PathFinder.find_spec
-PathFinder.find_spec = lambda name, *rest: None if name == "torch" else _find_spec(name, *rest)
+PathFinder.find_spec = classmethod(
+    lambda _, name, *rest: None if name == "torch" else _find_spec(name, *rest)
+)
 assert "torch" not in sys.modules
