@@ -115,3 +115,10 @@ def test_check_audits_inductors_kernels():
     assert (done.returncode, done.stdout) == (0, "32768.0\nAudited 1 kernel: 0 errors, 0 warnings.\n"), (
         done.stderr
     )
+
+
+@pytest.mark.full
+def test_a_triton_that_is_too_old_for_inductor_is_named(tmp_path):
+    (tmp_path / "job.py").write_text("import torch; torch.compile(lambda x: x * 2)(torch.ones(4).cuda())")
+    done = support.cli("run", "job.py", cwd=tmp_path, triton="3.2.0")
+    assert done.returncode == 1 and "needs Triton 3.3 or newer" in done.stderr

@@ -2,6 +2,7 @@
 
 import copy
 import io
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -14,6 +15,7 @@ from torch._subclasses import FakeTensorMode
 from torch.overrides import _pop_mode_temporarily
 from torch.utils.checkpoint import checkpoint
 from triton_hcu_fix import sim
+from triton_hcu_fix.sim import _torch
 from triton_hcu_fix.sim._patches import patched
 
 
@@ -157,6 +159,29 @@ def test_housekeeping_calls_need_no_gpu():
     torch.cuda._sleep(10)
     assert torch.cuda.current_stream().device_index == 0
     assert "simulated" in torch.cuda.memory_summary()
+
+
+def test_a_stream_has_what_libraries_ask_of_it():
+    stream = torch.cuda.Stream(priority=-1)
+    torch.zeros(1, device="cuda").record_stream(stream)
+    assert stream.priority == -1 and torch.cuda.current_stream() == torch.cuda.default_stream()
+    assert torch._C._cuda_getCurrentRawStream(0) == stream.cuda_stream
+
+
+def test_a_mix_of_sides_is_warned_of_only_where_a_card_refuses_it():
+    host, index = torch.zeros(4, 2), torch.tensor([1], device="cuda")
+    with _torch.warning_of_lenience(), warnings.catch_warnings():
+        warnings.simplefilter("error")
+        for refused, cause in [
+            (lambda: host[:, index], "host tensor is indexed"),
+            (lambda: host.__setitem__(index, 1), "host tensor is indexed"),
+            (lambda: F.embedding(index.cpu(), host.cuda()), "both the host and the device"),
+            (lambda: torch.rand(2, device="cuda", generator=torch.Generator()), "generator of the host"),
+        ]:
+            with pytest.raises(RuntimeWarning, match=cause):
+                refused()
+        host[index[0]] = host.cuda()[index.cpu()][0]
+        torch.rand(2, device="cuda", generator=torch.Generator("cuda"))
 
 
 def test_it_is_a_hip_card_with_one_device():

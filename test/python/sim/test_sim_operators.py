@@ -51,6 +51,25 @@ def test_an_override_runs_on_the_device_only_and_while_its_library_lives(device)
     assert device.launches == 3
 
 
+class Negate(torch.nn.Module):
+    def forward(self, x):
+        return -x
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit.*deprecated")
+def test_torchscript_runs_an_override_or_refuses(device):
+    with overriding("neg", lambda x: times(3, x)):
+        for script in (torch.jit.trace(lambda x: -x, ones()), torch.jit.script(Negate())):
+            result = script(ones())
+            assert result.is_cuda and result.tolist() == [3] * 4
+            assert script(torch.ones(4)).tolist() == [-1] * 4
+    with (
+        overriding("square", lambda x: times(3, x)),
+        pytest.raises(NotImplementedError, match="cannot record"),
+    ):
+        torch.jit.trace(lambda x: x.square(), ones())
+
+
 REACHED = {
     "a composite": ("square", lambda x: times(3, x), lambda: ones().square()),
     "under a composite": ("neg", lambda x: times(3, x), lambda: ones().negative()),

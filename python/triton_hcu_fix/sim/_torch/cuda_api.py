@@ -25,6 +25,7 @@ _NOTHING_TO_DO = (
     "set_device",
     "set_per_process_memory_fraction",
     "set_stream",
+    "set_sync_debug_mode",
     "synchronize",
 )
 _CONSTANTS = {
@@ -33,6 +34,7 @@ _CONSTANTS = {
         ("memory_allocated", "max_memory_allocated", "memory_reserved", "max_memory_reserved"), 0
     ),
     **dict.fromkeys(("current_device", "_exchange_device", "_maybe_exchange_device"), 0),
+    "get_sync_debug_mode": 0,
     "device_count": 1,
     "is_available": True,
     "is_bf16_supported": True,
@@ -55,10 +57,22 @@ class _Context(contextlib.AbstractContextManager[None]):
 
 
 class _Stream(_Context):
-    cuda_stream = device_index = 0
+    """Work runs as it is given, so all streams are the same one."""
+
+    cuda_stream = device_index = stream_id = 0
     device = torch.device("cuda", 0)
     synchronize = wait_stream = wait_event = _constant(None)
     query = _constant(True)
+    priority_range = _constant((0, -1))
+
+    def __init__(self, device: object = None, priority: int = 0, **keywords: object) -> None:
+        self.priority = priority
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Stream)
+
+    def __hash__(self) -> int:
+        return 0
 
     def record_event(self, event: Event | None = None) -> Event:
         event = event or Event()
@@ -134,6 +148,9 @@ def simulated() -> Iterator[None]:
             get_device_capability=lambda device=None: (_properties().major, _properties().minor),
             get_arch_list=lambda: [_properties().gcnArchName],
         ),
+        # torch's own refuses a stream of ours before it asks the mode.
+        patched(torch.Tensor, record_stream=_constant(None)),
+        patched(torch._C, _cuda_getCurrentRawStream=_constant(0)),
         patched(torch.backends.cudnn, is_acceptable=_constant(False)),
         patched(torch, Generator=generators.Generator),
         patched(torch.version, hip=torch.version.hip or _HIP_VERSION, cuda=None),

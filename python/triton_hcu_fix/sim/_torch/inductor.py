@@ -10,14 +10,14 @@ from torch._dynamo.device_interface import CudaInterface
 from torch._functorch import config as autograd_config
 from torch._inductor import compile_fx, config, utils
 from torch._inductor.choices import InductorChoices
-from torch._inductor.runtime import hints, triton_helpers
+from torch._inductor.runtime import hints, triton_helpers, triton_heuristics
 from torch._inductor.runtime.benchmarking import benchmarker
 from torch._inductor.virtualized import V
 from torch.utils._triton import has_triton
 
 from .. import _driver
 from .._patches import patched
-from . import keys, marks, tracing
+from . import keys, marks, registrations, tracing
 
 _SETTINGS = {
     "cpu_backend": "triton",
@@ -37,7 +37,11 @@ def for_executor() -> Iterator[None]:
         name: staticmethod(getattr(torch.cuda, name))
         for name in ("current_device", "get_device_properties", "synchronize")
     }
+    tuner = triton_heuristics.CachingAutotuner
     with (
+        patched(
+            tuner, _create_compile_meta=_with_all_constants(getattr(tuner, "_create_compile_meta", dict))
+        ),
         patched(hints.DeviceProperties, create=staticmethod(_properties)),
         patched(triton_helpers, set_driver_to_cpu=_keep_driver, set_driver_to_gpu=_keep_driver),
         patched(CudaInterface, **interface, get_raw_stream=staticmethod(lambda index: 0)),
@@ -73,6 +77,23 @@ def _while_compiling(compile_graph: Callable[..., Any]) -> Callable[..., Any]:
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         with compiling(), keys.switched(False), tracing.in_graph(None), torch._C.DisableTorchFunction():
             return compile_graph(*args, **kwargs)
+
+    return wrapper
+
+
+def _with_all_constants(create: Callable[..., Any]) -> Callable[..., Any]:
+    """For HIP, torch 2.13 takes whatever a signature lacks for an option of the backend.
+
+    Until Triton 3.3 that is every block size, and Triton then fails with an `IndexError`, on a card too.
+    """
+
+    def wrapper(tuner: Any, *args: Any) -> Any:
+        meta = create(tuner, *args)
+        if set(meta.get("backend_options", ())) & set(tuner.fn.arg_names):
+            registrations.refuse(
+                "torch.compile", f"for HIP, torch {torch.__version__} needs Triton 3.3 or newer"
+            )
+        return meta
 
     return wrapper
 

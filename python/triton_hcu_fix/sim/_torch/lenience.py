@@ -12,10 +12,15 @@ import torch
 import triton
 
 from ..._support.terminal import printable
-from . import marks, tracing
+from . import generators, marks, tracing
 
 _enabled = False
-_PRODUCTS = ("addmm", "bmm", "cat", "linear", "matmul", "mm", "stack")
+#: Beside the pointwise ones.
+_ON_ONE_DEVICE = {
+    *("addmm", "baddbmm", "bmm", "dot", "einsum", "linear", "matmul", "mm", "mv", "cat", "stack"),
+    *("embedding", "embedding_bag", "gather", "index_add", "index_select", "scatter", "scatter_add"),
+    *("conv1d", "conv2d", "conv3d", "batch_norm", "layer_norm", "cross_entropy"),
+}
 _LIBRARIES = tuple(
     os.path.dirname(file or "") + os.sep
     for file in (torch.__file__, triton.__file__, sys.modules[__name__.partition(".")[0]].__file__)
@@ -45,13 +50,19 @@ def check_launch(kernel: str, arguments: Sequence[tuple[str, str, Any]]) -> None
                 _warn(f"argument {name} of {kernel} is a host tensor, which a real launch refuses")
 
 
-def check_operation(function: Any, inputs: Sequence[Any]) -> None:
+def check_operation(function: Any, inputs: Sequence[Any], args: Sequence[Any], generator: object) -> None:
     """For an operation on the device."""
     if not _enabled:
         return
     name = getattr(function, "__name__", "")
     if name in ("numpy", "__array__"):
         _warn("NumPy is given a tensor on the device, which a card refuses: call .cpu() first")
+    elif isinstance(generator, torch._C.Generator) and not isinstance(generator, generators.Philox):
+        _warn(f"{name} is given a generator of the host for work on the device, which a card refuses")
+    elif name in ("__getitem__", "__setitem__"):
+        indices = marks.tensors(args[1:2])
+        if _is_host_array(args[0]) and any(marks.on_device(each) and each.dim() for each in indices):
+            _warn("a host tensor is indexed by a tensor on the device, which a card refuses")
     elif len(inputs) > 1 and any(map(_is_host_array, inputs)) and _needs_one_device(name.strip("_")):
         _warn(f"{name} is given tensors on both the host and the device, which a card refuses")
 
@@ -63,10 +74,12 @@ def _is_host_array(tensor: Any) -> bool:
 
 @functools.cache
 def _needs_one_device(name: str) -> bool:
+    if name in _ON_ONE_DEVICE:
+        return True
     packet = getattr(torch.ops.aten, name, None)
     if not isinstance(packet, torch._ops.OpOverloadPacket) or name == "copy":
         return False
-    return name in _PRODUCTS or any(torch.Tag.pointwise in getattr(packet, each).tags for each in packet)
+    return any(torch.Tag.pointwise in getattr(packet, each).tags for each in packet)
 
 
 def _warn(message: str) -> None:

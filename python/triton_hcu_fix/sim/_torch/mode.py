@@ -76,7 +76,7 @@ def operation(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> A
             kwargs["device"] = CPU
         # What is on the host stays there, even if the operation hands it back, as `host.copy_(x)` does.
         marks.claim(inputs, Side.HOST)
-        lenience.check_operation(function, inputs)
+        lenience.check_operation(function, inputs, args, kwargs.get("generator"))
         registrations.check_routable(function, foreign, inputs)
     # Fake tensors have no memory for a kernel to work on.
     faked = torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.FAKE)
@@ -171,6 +171,5 @@ _METHODS: dict[Any, Callable[..., Any]] = {
     _Tensor.type_as: _to,
     _Tensor.pin_memory: _pin,
     _Tensor.is_pinned: _is_pinned,
-    _Tensor.record_stream: lambda tensor, stream: None,
     _Tensor.register_hook: _register_hook,
 }

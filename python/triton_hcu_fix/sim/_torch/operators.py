@@ -80,6 +80,9 @@ def _add_twin(library: Any, name: str, key: str, kernel: Callable[..., Any]) -> 
     assert twin_key
 
     def twin(keyset: Any, /, *args: Any, **kwargs: Any) -> Any:
+        # Above the tracer's key, a trace would hold the kernel's allocations and not its launches.
+        if twin_key != keys.AUTOCAST and torch._C._get_tracing_state():
+            registrations.refuse(name, "torch.jit.trace cannot record this override")
         args = tuple(map(_as_cuda, args))
         kwargs = {keyword: _as_cuda(value) for keyword, value in kwargs.items()}
         with mode.calling_back([*args, *kwargs.values()]):

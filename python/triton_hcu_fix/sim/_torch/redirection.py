@@ -6,8 +6,10 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from torch import serialization
+import torch
+from torch import overrides, serialization
 from torch.utils import _device as default_device
+from torch.utils._pytree import tree_leaves
 
 from ..._plugin import hook
 from .._patches import patched
@@ -53,6 +55,8 @@ def _install() -> None:
             ),
             patched(threading.Thread, start=_starting_in_mode(threading.Thread.start)),
             patched(default_device.DeviceContext, __torch_function__=_with_default_device),
+            patched(torch._C.ScriptFunction, __call__=_as_operation(torch._C.ScriptFunction.__call__)),
+            patched(torch._C.ScriptMethod, __call__=_as_operation(torch._C.ScriptMethod.__call__)),
         ):
             context.enter_context(part)
         _installed.push(context.pop_all())
@@ -85,6 +89,24 @@ def _with_default_device(context: Any, function: Any, types: Any, args: Any = ()
     if function in default_device._device_constructors() and kwargs.get("device") is None:
         return mode.call(function, args, {**kwargs, "device": context.device})
     return function(*args, **kwargs)
+
+
+def _as_operation(call: Callable[..., Any]) -> Callable[..., Any]:
+    """TorchScript's interpreter asks no mode. So the mode gets the whole call, as one of its tensors."""
+
+    def wrapper(script: Any, /, *args: Any, **kwargs: Any) -> Any:
+        results = []
+
+        def scripted(*inputs: Any) -> Any:
+            results.append(call(script, *args, **kwargs))
+            return tree_leaves(results)
+
+        if not torch._C._is_torch_function_mode_enabled():
+            return call(script, *args, **kwargs)
+        overrides.handle_torch_function(scripted, (), *tree_leaves((args, kwargs)))
+        return results[0]
+
+    return wrapper
 
 
 def _tagging(tag: Callable[[Any], str]) -> Callable[[Any], str]:
