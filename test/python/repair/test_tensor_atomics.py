@@ -1,5 +1,7 @@
 """Atomics on tensors, above all those so small that several threads hold each element."""
 
+import itertools
+
 import numpy as np
 import pytest
 import triton
@@ -120,3 +122,59 @@ def test_no_register_is_reused_while_an_unused_result_is_on_its_way(dtype):
     if TRITON == (3, 6):
         with stock(), pytest.raises(sim.FaultError):
             outcomes(use_some_results, arguments, check, (1,), "gfx942", 1, num_warps=1)
+
+
+@triton.jit
+def hand_over_by_tensor(data, flags, out, OP: tl.constexpr, SIZE: tl.constexpr, SCOPE: tl.constexpr):
+    lane, cells = tl.arange(0, 256), flags + tl.arange(0, SIZE)
+    none = tl.zeros([SIZE], flags.dtype.element_ty)
+    if tl.program_id(0) == 0:
+        tl.store(data + lane, lane + 1)
+        if OP == "cas":
+            tl.atomic_cas(cells, none, none + 1, sem="release", scope=SCOPE)
+        elif OP == "max":
+            tl.atomic_max(cells, none + 1, sem="release", scope=SCOPE)
+        else:
+            tl.atomic_add(cells, none + 1, sem="release", scope=SCOPE)
+    else:
+        waiting = True
+        while waiting:
+            if OP == "cas":
+                seen = tl.atomic_cas(cells, none, none, sem="acquire", scope=SCOPE)
+            elif OP == "max":
+                seen = tl.atomic_max(cells, none, sem="acquire", scope=SCOPE)
+            else:
+                seen = tl.atomic_add(cells, none, sem="acquire", scope=SCOPE)
+            waiting = tl.min(seen.to(tl.int32)) == 0
+        tl.store(out + lane, tl.load(data + 255 - lane))
+
+
+def handed_over(op, dtype, size, scope, arch, **options):
+    def arguments():
+        arrays = {"data": zeros(256), "flags": zeros(size, dtype), "out": zeros(256)}
+        return arrays | {"OP": op, "SIZE": size, "SCOPE": scope}
+
+    def check(a):
+        assert (a["out"] == np.arange(256, 0, -1)).all()
+
+    return outcomes(hand_over_by_tensor, arguments, check, (2,), arch, 2, races=True, **options)
+
+
+HAND_OVERS = [
+    pytest.param(*point, marks=[pytest.mark.full] * (point[2:] != (256, "gpu", "gfx942")))
+    for kind in [("add", "int32"), ("cas", "int32"), ("max", "int64"), ("add", "float32"), ("add", "float16")]
+    for point in itertools.product(kind[:1], kind[1:], [4, 256, 1024], ["gpu", "sys"], ARCHS)
+]
+
+
+@pytest.mark.parametrize(("op", "dtype", "size", "scope", "arch"), HAND_OVERS)
+def test_a_tensor_atomic_releases_and_acquires(op, dtype, size, scope, arch):
+    assert handed_over(op, dtype, size, scope, arch) == {"ok"}
+
+
+@pytest.mark.one_triton
+def test_stock_gives_a_buffer_atomic_the_wrong_fence():
+    """One wave needs no barrier, and at the system's scope the host makes no buffer atomic."""
+    with stock():
+        assert handed_over("add", "int32", 64, "gpu", "gfx942", num_warps=1) == {"race"}
+        assert handed_over("add", "int32", 64, "sys", "gfx942", num_warps=1) == {"ok"}
