@@ -141,3 +141,20 @@ def test_a_kernel_that_was_caught_out_on_another_triton(name, version, stock, tm
     path = shutil.copy(CAUGHT[0].with_stem(name), tmp_path / "generated_000000000000.py")
     verdict = compare(path, [support.dependency(f"triton-{version}")])
     assert (verdict["repaired"], verdict["stock"]) == ("ok", stock), verdict["detail"]
+
+
+@pytest.mark.one_triton
+@pytest.mark.parametrize(
+    ("name", "version", "verdict"),
+    [
+        ("discarded_copies", "3.5.1", "race"),
+        ("words_not_joined", "3.9.0", "narrower"),
+        pytest.param("wait_under_a_mask", "3.0.0", "flagged", marks=pytest.mark.full),
+    ],
+)
+def test_a_known_limit_still_gives_right_values(name, version, verdict, tmp_path):
+    """One of each kind that docs/performance.md lists. Once one is mended, it moves to `caught`."""
+    path = shutil.copy(Path(__file__).parent / "left" / f"{name}.py", tmp_path / "generated_0000000072b5.py")
+    assert compare(path, [support.dependency(f"triton-{version}")])["repaired"] == verdict
+    done = support.cli("repro", "--on", "sim", "--json", path, triton=version)
+    assert json.loads(done.stdout)[0]["fixed"] == "ok"
