@@ -152,6 +152,14 @@ def test_a_harmless_kernel(name, arch):
     assert arch == "sm90" or audit_assembly(compiled) == []
 
 
+@pytest.mark.parametrize("name", [name for name, (rule, _) in CURED.items() if rule == "uncovered-release"])
+def test_the_fence_with_which_portable_drains_is_no_release(name):
+    with support.environment(TRITON_HCU_FIX_PROFILE="amd=portable"):
+        compiled = kernels.build(getattr(kernels, name), "gfx942")
+    assert 'fence syncscope("agent") release' in compiled.asm["llir"]
+    assert audit_in_cache(compiled) == []
+
+
 def test_a_release_covers_a_single_warp():
     with support.stock():
         assert audit(kernels.build(kernels.tile_then_release, num_warps=1)) == []

@@ -13,6 +13,19 @@ from .detector import Detector, Fault, IRKernel
 _MAX_CALL_DEPTH = 64
 
 
+def _without_drains(effects: list[Effect]) -> list[Effect]:
+    """A fence that other warps run too, with no atomic next, only finishes each warp's own writes."""
+    kept: list[Effect] = []
+    following = None
+    for effect in reversed(effects):
+        if effect.kind is not Kind.FENCE:
+            following = effect.kind
+        elif effect.in_other_waves and following is not Kind.ATOMIC:
+            continue
+        kept.append(effect)
+    return kept[::-1]
+
+
 class _Flow:
     """Carries the last write of one kind forward through the control flow, up to the next barrier."""
 
@@ -45,6 +58,7 @@ class _Flow:
         by_block: list[list[Effect]] = [[] for _ in blocks]
         for effect in function.global_effects:
             by_block[effect.block].append(effect)
+        by_block = [_without_drains(effects) for effects in by_block]
         seen = set()
         work = [(0, entering)]
         while work:
