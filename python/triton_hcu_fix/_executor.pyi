@@ -242,7 +242,7 @@ class Program:
         noise: LDS, scratch and registers start as noise and not as zeros.
         resident: the most workgroups on the chip at once, by default `workgroups_that_fit`. The rest
             start as others finish.
-        strict_release: a release covers no write that another wave has yet to wait for.
+        strict_release: a release covers no write, or write-back, that has yet to be waited for.
         races: the first data race ends the launch as "race". It does not change the schedule.
         race_memory: the bytes past which race detection ends the launch as "unsupported": 4 GiB.
         print: called with what a lane passed to printf: a word whose low bit picks stderr, the format and

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from .._hosts import printing
 from .._hosts.adapters import Host
 from .._hosts.pipeline import Metadata, Pipeline
-from . import bare_barriers, byte_loads, passes
+from . import bare_barriers, byte_loads, passes, write_backs
 from .passes import Account
 from .triage import Triage
 
@@ -77,6 +77,8 @@ def lower(draft: Draft, metadata: Metadata, host: Host, pipeline: Pipeline) -> A
         if name == "llir" and host.target.amdgpu and isinstance(output, str):
             output = byte_loads.widen(output)
             output = bare_barriers.await_lds(output) if host.target.leaves_barriers_bare else output
+        if name == "amdgcn" and isinstance(output, str):
+            output = write_backs.await_each(output)
         outputs[name] = source = output
         # What is not text is the binary, or a module that the next stage would change before it is stored.
         if not isinstance(output, str) or (name == "llir" and not host.adapter.chained_stages):

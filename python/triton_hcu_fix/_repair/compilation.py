@@ -13,7 +13,7 @@ from .._hosts.pipeline import AddStages, Metadata, Pipeline, Stage, remember_sou
 from .._support import extensions, notify
 from .._support.profiles import OFF, PROFILES
 from .._support.settings import Settings
-from . import attempts, self_check
+from . import attempts, self_check, write_backs
 from .attempts import Attempt, Draft
 from .record import Record
 from .triage import Triage
@@ -42,6 +42,8 @@ class _Compilation:
         self._pipeline = pipeline
         self._settings = settings
         self._committed: Attempt | None = None
+        #: Such a kernel's releases must hold, even if no pass changed it.
+        self._synchronises = False
 
     def stages(self) -> dict[str, Stage]:
         lowering, *rest = self._pipeline.late
@@ -79,6 +81,7 @@ class _Compilation:
         else:
             attempt, record = self._best_lowering(name, draft, metadata, kernel)
         self._commit(attempt, metadata)
+        self._synchronises = record.account.synchronises
         record.publish(metadata, self._settings.strict)
         return attempt.outputs[name]
 
@@ -134,7 +137,10 @@ class _Compilation:
         previous = self._pipeline.late[self._pipeline.late.index(name) - 1]
         if name in outputs and source is outputs[previous]:
             return outputs[name]
-        return self._pipeline.stages[name](source, metadata)
+        output = self._pipeline.stages[name](source, metadata)
+        if self._synchronises and name == "amdgcn" and isinstance(output, str):
+            return write_backs.await_each(output)
+        return output
 
     def _resume(self, name: str, module: Any) -> Draft:
         """A module other than the committed attempt's comes from the frontend, or from a user's file."""

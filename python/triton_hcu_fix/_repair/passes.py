@@ -28,9 +28,15 @@ class Account(NamedTuple):
     #: What was knowingly left unrepaired, a sentence each.
     warnings: tuple[str, ...] = ()
     changes: tuple[Change, ...] = ()
+    synchronises: bool = False
 
     def plus(self, later: "Account") -> "Account":
-        return Account._make(tuple(dict.fromkeys((*old, *new))) for old, new in zip(self, later, strict=True))
+        return Account(
+            tuple(dict.fromkeys(self.applied + later.applied)),
+            tuple(dict.fromkeys(self.warnings + later.warnings)),
+            tuple(dict.fromkeys(self.changes + later.changes)),
+            self.synchronises or later.synchronises,
+        )
 
 
 def names_at(profile: str, *points: str) -> list[str]:
@@ -53,5 +59,5 @@ def run(names: Sequence[str], module: Any, host: Host, pipeline: Pipeline) -> tu
     if outcome.error:
         raise RepairError(outcome.error) from cause
     changes = (Change(n.pass_name, n.file or None, n.line or None, n.sentence) for n in outcome.notes)
-    account = Account(tuple(outcome.applied), tuple(outcome.warnings), tuple(changes))
+    account = Account(tuple(outcome.applied), tuple(outcome.warnings), tuple(changes), outcome.synchronises)
     return bridge.from_text(outcome.text, module.context) if outcome.applied else module, account

@@ -12,6 +12,7 @@ SEEDS = range(8)
 WAIT = "s_waitcnt vmcnt(0)"
 LDS_WAIT = "s_waitcnt lgkmcnt(0)"
 COHERENT = {"gfx90a": "glc", "gfx942": "sc1"}
+AWAITED = {"gfx90a": "", "gfx942": f"buffer_wbl2 sc1 | {WAIT}"}
 ONE = "v_mov_b32 v3, 1"
 STORE = f"{ONE} | global_store_dword v1, v3, s[4:5]"
 LOAD = f"global_load_dword v4, v1, s[4:5] | {WAIT}"
@@ -77,7 +78,7 @@ class Chain:
 class TestBetweenWorkgroups:
     @pytest.mark.parametrize("strict", [False, True])
     def test_a_whole_chain_orders(self, arch, strict):
-        assert Chain(arch).gaps(waves=4, strict_release=strict) == {None}
+        assert Chain(arch, write_back=AWAITED[arch]).gaps(waves=4, strict_release=strict) == {None}
 
     @pytest.mark.parametrize("invalidate", ["", "buffer_inv sc0", "s_dcache_inv"])
     def test_a_missing_or_narrow_acquire_is_found_though_no_line_is_stale(self, arch, invalidate):
@@ -98,7 +99,7 @@ class TestBetweenWorkgroups:
         assert Chain(arch, barrier_after="").gaps(waves=2) <= {"barrier after acquire", "everything"}
 
     def test_only_a_strict_release_needs_every_wave_to_drain(self, arch):
-        chain = Chain(arch, drain=leader(WAIT))
+        chain = Chain(arch, drain=leader(WAIT), write_back=AWAITED[arch])
         assert chain.gaps(waves=2) == {None}
         assert chain.gaps(waves=2, strict_release=True) == {"release"}
 
@@ -145,6 +146,14 @@ class TestBetweenWorkgroups:
 def test_gfx942_needs_a_write_back_unless_the_store_goes_through(write_back):
     assert Chain("gfx942", write_back=write_back).gaps() == {"write-back"}
     assert Chain("gfx942", write_back=write_back, first=f"{STORE} sc1").gaps() == {None}
+
+
+@pytest.mark.parametrize("waves", [1, 2])
+@pytest.mark.parametrize("wait", ["", "s_waitcnt vmcnt(1)", LDS_WAIT])
+def test_only_a_strict_release_must_wait_for_its_write_back(wait, waves):
+    chain = Chain("gfx942", write_back=f"buffer_wbl2 sc1 | {wait}")
+    assert chain.gaps(waves) == {None}
+    assert chain.gaps(waves, strict_release=True) == {"write-back"}
 
 
 @pytest.mark.parametrize(
