@@ -1,4 +1,4 @@
-"""Runs the repair's tests again on each other Triton: all of them on two, and the cases on the rest."""
+"""Runs the repair's tests again on each other Triton: the cases, and with --full all of them."""
 
 import json
 
@@ -6,7 +6,6 @@ import pytest
 import support
 
 REPAIR = support.ROOT / "test" / "python" / "repair"
-IN_FULL = ("3.5.1", "3.9.0")
 VERSIONS = [
     pytest.param(version, marks=[pytest.mark.full] * only_full)
     for version, only_full in support.OTHER_TRITONS.items()
@@ -47,13 +46,19 @@ print(out.item())
 def test_the_repair_holds_on(version):
     imported = support.python("-c", "import triton; print(triton.__version__)", triton=version)
     assert imported.stdout.strip() == version
-    tests = REPAIR if version in IN_FULL or support.full() else REPAIR / "test_repaired_cases.py"
+    tests = REPAIR if support.full() else REPAIR / "test_repaired_cases.py"
     arguments = ["-m", "not one_triton", "-q", "--tb=short", "-p", "no:cacheprovider", tests]
     child = support.python("-m", "pytest", *arguments, triton=version, cwd=support.ROOT, timeout=3600)
     assert child.returncode == 0, child.stdout[-8000:] + child.stderr[-2000:]
 
 
-@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize(
+    "version",
+    [
+        pytest.param(version, marks=[pytest.mark.full] * (version not in ("3.1.0", "3.9.0")))
+        for version in support.OTHER_TRITONS
+    ],
+)
 def test_the_commands_work_on(version, tmp_path):
     cache, script = tmp_path / "cache", tmp_path / "never_reset.py"
     script.write_text(NEVER_RESET)
