@@ -77,8 +77,7 @@ def lower(draft: Draft, metadata: Metadata, host: Host, pipeline: Pipeline) -> A
         if name == "llir" and host.target.amdgpu and isinstance(output, str):
             output = byte_loads.widen(output)
             output = bare_barriers.await_lds(output) if host.target.leaves_barriers_bare else output
-        if name == "amdgcn" and isinstance(output, str):
-            output = write_backs.await_each(output)
+        output = write_backs.after_stage(name, output)
         outputs[name] = source = output
         # What is not text is the binary, or a module that the next stage would change before it is stored.
         if not isinstance(output, str) or (name == "llir" and not host.adapter.chained_stages):

@@ -138,9 +138,7 @@ class _Compilation:
         if name in outputs and source is outputs[previous]:
             return outputs[name]
         output = self._pipeline.stages[name](source, metadata)
-        if self._synchronises and name == "amdgcn" and isinstance(output, str):
-            return write_backs.await_each(output)
-        return output
+        return write_backs.after_stage(name, output) if self._synchronises else output
 
     def _resume(self, name: str, module: Any) -> Draft:
         """A module other than the committed attempt's comes from the frontend, or from a user's file."""
