@@ -32,8 +32,11 @@ function(hcu_fix_module name)
   install(TARGETS ${name} LIBRARY DESTINATION triton_hcu_fix)
 endfunction()
 
+set(passes_folder third_party/hcu)
+set(analysis_folder csrc/audit)
+set(executor_folder csrc/executor)
 foreach(module IN LISTS HCU_FIX_MODULES)
-  add_subdirectory(third_party/hcu/${module})
+  add_subdirectory(${${module}_folder})
 endforeach()
 
 # What activates the plugin when a host skips its entry point.

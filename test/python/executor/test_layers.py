@@ -5,7 +5,7 @@ import re
 
 import support
 
-EXECUTOR = support.ROOT / "third_party" / "hcu" / "executor"
+EXECUTOR = support.ROOT / "csrc" / "executor"
 
 
 def includes():

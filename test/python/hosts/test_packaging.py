@@ -64,7 +64,7 @@ def bare_python(tmp_path):
 
 
 def test_the_sdist_has_every_source_and_no_binary(sdist):
-    for folder in ("third_party", "cmake"):
+    for folder in ("third_party", "csrc", "cmake"):
         expected = {path.relative_to(support.ROOT) for path in files(support.ROOT / folder)}
         assert {path.relative_to(sdist) for path in files(sdist / folder)} == expected
     assert not list(sdist.rglob("*.so")) and not (sdist / ".deps").exists()
