@@ -21,7 +21,7 @@ REPEATS = 3
 # A child's ru_maxrss starts from its parent's, which has Triton loaded. VmHWM is its own.
 _CHECK = """
 import sys, time
-from triton_hcu_fix._commands import main
+from triton_hcu_fix._cli import main
 status = main(["check", "--format", "json", sys.argv[1]])
 peak = next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM"))
 print(status, time.process_time(), peak, file=sys.stderr)

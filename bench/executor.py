@@ -17,7 +17,7 @@ import support
 import triton
 import triton.language as tl
 from triton_hcu_fix import _executor, sim
-from triton_hcu_fix._commands.repro.reports import acquire_poll, scalar_atomic_poll, volatile_spin
+from triton_hcu_fix._cases.reports import acquire_poll, scalar_atomic_poll, volatile_spin
 
 from . import tables
 

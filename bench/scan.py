@@ -15,7 +15,7 @@ import published
 import support
 from scan import scan_loops
 from triton_hcu_fix._audit import Input, audit_file
-from triton_hcu_fix._commands import main
+from triton_hcu_fix._cli import main
 from triton_hcu_fix._support import kernel_file
 
 from . import tables

@@ -1,6 +1,6 @@
 import sys
 
-from ._commands import main
+from ._cli import main
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -11,7 +11,7 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
-from triton_hcu_fix._commands.repro import memory
+from triton_hcu_fix._cases import memory
 from triton_hcu_fix._hosts import offline
 from triton_hcu_fix._support import kernel_file
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 import support
-from triton_hcu_fix._commands import main
+from triton_hcu_fix._cli import main
 
 Done = namedtuple("Done", "status out err")
 

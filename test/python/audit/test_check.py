@@ -183,7 +183,7 @@ e: ret void
 
 @pytest.mark.parametrize("arguments", [["-"], []])
 def test_standard_input_needs_no_triton(stock_files, arguments):
-    code = "import sys; sys.modules.update(triton=None); import triton_hcu_fix._commands as cli; cli.main()"
+    code = "import sys; sys.modules.update(triton=None); import triton_hcu_fix._cli as cli; cli.main()"
     text = stock_files(BROKEN)[".llir"].read_text()
     done = support.python("-c", code, "check", "--format", "json", *arguments, input=text)
     assert [(each["artifact"], each["line"]) for each in json.loads(done.stdout)] == [("<stdin>", 15)]

@@ -3,7 +3,7 @@
 import numpy as np
 import triton
 import triton.language as tl
-from triton_hcu_fix._commands.doctor.trials import PROGRAMS, TRIALS, Trial
+from triton_hcu_fix._cases.doctor.trials import PROGRAMS, TRIALS, Trial
 
 
 @triton.jit

@@ -191,7 +191,7 @@ HIPBackend.make_llir = staticmethod(make_llir)
 
 
 def test_a_compile_that_aborts_or_never_ends_costs_only_its_own_verdict(no_torch, monkeypatch):
-    from triton_hcu_fix._commands import doctor
+    from triton_hcu_fix._cases import doctor
 
     monkeypatch.syspath_prepend(no_torch)
     monkeypatch.setattr(doctor, "_PRELUDE", doctor._PRELUDE + MISBEHAVING_COMPILER)

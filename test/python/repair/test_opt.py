@@ -1,6 +1,6 @@
 import pytest
 from support import cli, compile_case, stock
-from triton_hcu_fix._commands.opt import MAX_BYTES
+from triton_hcu_fix._cli.opt import MAX_BYTES
 
 pytestmark = pytest.mark.one_triton
 

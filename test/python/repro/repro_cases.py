@@ -3,7 +3,7 @@
 import json
 import textwrap
 
-from triton_hcu_fix._commands import main
+from triton_hcu_fix._cli import main
 
 GOOD = """\
 import os

@@ -11,8 +11,8 @@ import pytest
 import support
 from repro_cases import POINTER_TABLE, outcomes, repro, write
 from triton_hcu_fix import sim
-from triton_hcu_fix._commands.repro import on_sim
-from triton_hcu_fix._commands.repro.results import OUTCOMES, Run, Trial
+from triton_hcu_fix._cases import on_sim
+from triton_hcu_fix._cases.results import OUTCOMES, Run, Trial
 from triton_hcu_fix._support import kernel_file
 from triton_hcu_fix._support.errors import InputError
 

@@ -6,7 +6,7 @@ import re
 import pytest
 import support
 from repro_cases import outcomes, repro, write
-from triton_hcu_fix._commands.repro import probes, reports, session
+from triton_hcu_fix._cases import probes, reports, session
 
 # Runs as each child starts. A deadlock becomes what it is on a GPU: a launch that never returns.
 DISGUISE = """

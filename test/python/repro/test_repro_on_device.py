@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import support
 from triton.runtime import driver
-from triton_hcu_fix._commands.repro import probes, reports, session
+from triton_hcu_fix._cases import probes, reports, session
 from triton_hcu_fix._hosts import adapters
 
 PATHS = [

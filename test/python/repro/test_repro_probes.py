@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 from triton_hcu_fix import sim
-from triton_hcu_fix._commands.repro import probes, session
-from triton_hcu_fix._commands.repro.case import load
+from triton_hcu_fix._cases import probes, session
+from triton_hcu_fix._cases.case import load
 
 LANES_ARE_NOT_DROPPED = (r"(buffer_atomic_add v\d+), v\d+, (s\[\d+:\d+\], 0) offen", r"\1, off, \2")
 BROKEN_CHIPS = {

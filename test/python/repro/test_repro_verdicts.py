@@ -6,7 +6,7 @@ Stock's failures were first seen on an unrelated gfx9 emulator, so they check th
 import pytest
 import support
 from repro_cases import write
-from triton_hcu_fix._commands.repro import on_sim
+from triton_hcu_fix._cases import on_sim
 
 DEADLOCKS = {
     "cv_volatile_vector_flags",

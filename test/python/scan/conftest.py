@@ -3,7 +3,7 @@ import textwrap
 from collections import namedtuple
 
 import pytest
-from triton_hcu_fix._commands import main
+from triton_hcu_fix._cli import main
 
 Done = namedtuple("Done", "status out err")
 IMPORTS = "import triton\nimport triton.language as tl\n"

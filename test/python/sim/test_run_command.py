@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import support
-from triton_hcu_fix._commands.run.command import configure
+from triton_hcu_fix._cli.run.command import configure
 
 SCRIPT = Path(__file__).parent / "scripts" / "grid_barrier.py"
 
@@ -219,7 +219,7 @@ def test_python_exits_cleanly_while_a_watched_thread_is_still_launching():
     ],
 )
 def test_bad_usage_gets_one_line(arguments, cause, tmp_path, monkeypatch, capsys):
-    from triton_hcu_fix._commands import main
+    from triton_hcu_fix._cli import main
 
     monkeypatch.chdir(tmp_path)
     Path("broken.py").write_text("def (")

@@ -14,7 +14,7 @@ import triton
 import triton.language as tl
 from sim_kernels import count_for_ever, launch_case, line_of, poke, scale
 from triton_hcu_fix import sim
-from triton_hcu_fix._commands.repro.reports import acquire_poll, scalar_atomic_poll, volatile_spin
+from triton_hcu_fix._cases.reports import acquire_poll, scalar_atomic_poll, volatile_spin
 from triton_hcu_fix._support import progress as _progress
 
 

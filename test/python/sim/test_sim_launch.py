@@ -15,7 +15,7 @@ from triton.runtime import driver
 from triton.runtime.autotuner import Autotuner
 from triton.tools.tensor_descriptor import TensorDescriptor
 from triton_hcu_fix import sim
-from triton_hcu_fix._commands.repro.reports import scalar_atomic_poll
+from triton_hcu_fix._cases.reports import scalar_atomic_poll
 
 LIBRARIES = pytest.mark.parametrize("convert", [np.asarray, torch.from_numpy], ids=["numpy", "torch"])
 

@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import TextIO
 
-from ..._support.terminal import printable, styled
-from .results import Machine, Result, Run
+from .._cases.results import Machine, Result, Run
+from .._support.terminal import printable, styled
 
 _STYLES = {"ok": "green", "timeout": "yellow", "unsupported": "yellow"}
 _INDENT = "  "

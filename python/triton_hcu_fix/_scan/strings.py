@@ -5,7 +5,7 @@ import re
 from bisect import bisect, bisect_left
 from collections.abc import Iterator
 
-from ..._audit import Finding
+from .._audit import Finding
 from .faults import Fault
 from .modules import Module
 

@@ -6,7 +6,7 @@
 import triton
 import triton.language as tl
 
-from triton_hcu_fix._commands.repro.reports._rounds import GRID, NUM_WARPS, args, check, describe
+from triton_hcu_fix._cases.reports._rounds import GRID, NUM_WARPS, args, check, describe
 
 __all__ = ["GRID", "KERNEL", "NUM_WARPS", "args", "check", "describe"]
 

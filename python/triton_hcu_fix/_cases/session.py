@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
-from ..._support import settings as _settings
-from ..._support.child import Child, Lost
-from ..._support.errors import InputError
-from ..._support.progress import StatusLine
-from ..._support.terminal import printable
-from ...sim.internal import DEFAULT_ARCH
+from .._support import settings as _settings
+from .._support.child import Child, Lost
+from .._support.errors import InputError
+from .._support.progress import StatusLine
+from .._support.terminal import printable
+from ..sim.internal import DEFAULT_ARCH
 from . import on_device, on_sim, probes, reports
 from .results import Machine, Result, Run, Trial
 

@@ -4,11 +4,12 @@ import argparse
 import json
 import sys
 
-from ..._support import settings as _settings
-from ..._support.errors import InputError
-from ...sim.internal import ARCHS
-from . import session, table
-from .results import Machine, Result
+from .._cases import session
+from .._cases.results import Machine, Result
+from .._support import settings as _settings
+from .._support.errors import InputError
+from ..sim.internal import ARCHS
+from . import repro_table
 
 _MOST_SCHEDULES = 100_000
 
@@ -56,7 +57,11 @@ def main(args: argparse.Namespace) -> int:
         print(" ".join(machine.description), file=sys.stderr)
         print(json.dumps(list(map(_as_json, results)), indent=2))
     else:
-        print(table.render(machine, results, _notes(machine, results, settings, not args.cases), sys.stdout))
+        print(
+            repro_table.render(
+                machine, results, _notes(machine, results, settings, not args.cases), sys.stdout
+            )
+        )
     return 0 if all(result.fixed.outcome == "ok" for result in results) else 1
 
 

@@ -7,15 +7,15 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..._audit import FORMATS, Finding, Tally, Wording
-from ..._support.errors import InputError
-from ..._support.progress import Bar
-from .faults import RULES, faults
-from .modules import MAX_BYTES, UnreadableSource
-from .names import Function, Names
-from .strings import generated_kernels
-from .survey import Key, Survey
-from .walker import walk
+from .._audit import FORMATS, Finding, Tally, Wording
+from .._scan.faults import RULES, faults
+from .._scan.modules import MAX_BYTES, UnreadableSource
+from .._scan.names import Function, Names
+from .._scan.strings import generated_kernels
+from .._scan.survey import Key, Survey
+from .._scan.walker import walk
+from .._support.errors import InputError
+from .._support.progress import Bar
 
 _WORDING = Wording("scan", "scanned", "defined in", "exposed")
 _INCOMPLETE = "a call that cannot be followed, so a fault there may go unseen"

@@ -15,7 +15,7 @@ from ..._hosts import adapters, features, version
 from ..._support import extensions
 from ..._support import settings as _settings
 from ..._support.profiles import OFF
-from ..repro import reports
+from .. import reports
 from . import builds
 from .findings import UNAUDITED, Findings, Report
 

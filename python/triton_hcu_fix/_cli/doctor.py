@@ -7,10 +7,10 @@ import os
 import sys
 from collections.abc import Iterator
 
-from ..._support import settings as _settings
-from ..._support.terminal import printable, styled
-from . import Findings, examine
-from .findings import HOLDS
+from .._cases.doctor import Findings, examine
+from .._cases.doctor.findings import HOLDS
+from .._support import settings as _settings
+from .._support.terminal import printable, styled
 
 _RAN_ON_THE_EXECUTOR = "A rule that holds ran right on the executor, a simulation. Nothing ran on a device."
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ..._hosts import adapters, version
-from ..._support import child
-from ..._support.errors import InputError
-from ..._support.notify import summary
-from ..._support.terminal import printable
-from ...sim.internal import import_triton
+from .._hosts import adapters, version
+from .._support import child
+from .._support.errors import InputError
+from .._support.notify import summary
+from .._support.terminal import printable
+from ..sim.internal import import_triton
 from . import memory, runner
 from .case import Case
 from .results import Machine, Run, Trial

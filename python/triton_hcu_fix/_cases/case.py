@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from ..._support import kernel_file
-from ..._support.errors import InputError
-from ..._support.notify import summary
-from ..._support.terminal import printable
-from ...sim import Place
-from ...sim.internal import check_dtype, name_place, quote
+from .._support import kernel_file
+from .._support.errors import InputError
+from .._support.notify import summary
+from .._support.terminal import printable
+from ..sim import Place
+from ..sim.internal import check_dtype, name_place, quote
 from . import memory
 
 _MOST_WARPS = 32

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..._audit import Finding, Rule
+from .._audit import Finding, Rule
 from .events import Access, Events, Loop, Places
 from .values import Element, Origin, closure
 

@@ -6,12 +6,12 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from ..._support import child
-from ..._support import settings as _settings
-from ..._support.errors import InputError
-from ..._support.notify import RepairWarning, summary
-from ..._support.terminal import printable
-from ...sim.internal import import_triton
+from .._support import child
+from .._support import settings as _settings
+from .._support.errors import InputError
+from .._support.notify import RepairWarning, summary
+from .._support.terminal import printable
+from ..sim.internal import import_triton
 from .case import Case, load
 from .results import Run, Trial
 

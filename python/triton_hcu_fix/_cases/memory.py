@@ -6,7 +6,7 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
-from ...sim.internal import allocation, convert
+from ..sim.internal import allocation, convert
 
 _ALIGNMENT = 256
 

@@ -15,12 +15,12 @@ from .._support.terminal import printable
 _PROGRAM = "triton-hcu-fix"
 #: Each command's module, and its summary.
 _COMMANDS = {
-    "repro": ("repro.command", "compile and run cases, stock beside repaired"),
+    "repro": ("repro", "compile and run cases, stock beside repaired"),
     "run": ("run.command", "run a script or a module with its kernels on the executor"),
     "check": ("check.command", "audit compiled kernels"),
-    "scan": ("scan.command", "list the exposed kernels in Python source"),
+    "scan": ("scan", "list the exposed kernels in Python source"),
     "opt": ("opt", "run passes on MLIR text"),
-    "doctor": ("doctor.command", "show the host, and whether the repair is really active"),
+    "doctor": ("doctor", "show the host, and whether the repair is really active"),
 }
 
 

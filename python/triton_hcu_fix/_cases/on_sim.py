@@ -4,12 +4,12 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
-from ... import _executor, sim
-from ..._support import child
-from ..._support.errors import InputError
-from ..._support.progress import describe_progress
-from ...sim import internal
-from ...sim.internal import explain
+from .. import _executor, sim
+from .._support import child
+from .._support.errors import InputError
+from .._support.progress import describe_progress
+from ..sim import internal
+from ..sim.internal import explain
 from . import memory, runner
 from .case import Case
 from .results import Machine, Run, Trial
