@@ -3,5 +3,5 @@
 import sys
 from pathlib import Path
 
-# The published kernels and the way to compile without a GPU are the tests'.
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test" / "python"))
+# The published kernels, and the way to compile without a GPU.
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test" / "kit"))

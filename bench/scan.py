@@ -12,8 +12,8 @@ import warnings
 from pathlib import Path
 
 import published
+import scan_loops
 import support
-from scan import scan_loops
 from triton_hcu_fix._audit import Input, audit_file
 from triton_hcu_fix._cli import main
 from triton_hcu_fix._support import kernel_file

@@ -255,7 +255,10 @@ def test_sarif(check, cache, monkeypatch):
     [run] = log["runs"]
     places = [result["locations"][0]["physicalLocation"] for result in run["results"]]
     assert unquote(places[0]["artifactLocation"]["uri"]) == f"file://{cache}/no [lines] é.llir"
-    assert places[1] == {"artifactLocation": {"uri": f"test/cases/{BROKEN}.py"}, "region": {"startLine": 15}}
+    assert places[1] == {
+        "artifactLocation": {"uri": f"test/cases/ok/{BROKEN}.py"},
+        "region": {"startLine": 15},
+    }
     rules = run["tool"]["driver"]["rules"]
     assert all(rules[result["ruleIndex"]]["id"] == result["ruleId"] for result in run["results"])
     assert "it is empty" in run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"]

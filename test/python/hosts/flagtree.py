@@ -69,7 +69,7 @@ def _install_older(folder, host):
 
 
 def search_path(*folders):
-    paths = [*folders, HERE, HERE.parent, os.environ.get("PYTHONPATH")]
+    paths = [*folders, HERE, *support.IMPORT_PATH, os.environ.get("PYTHONPATH")]
     return os.pathsep.join(str(path) for path in paths if path)
 
 

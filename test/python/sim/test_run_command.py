@@ -15,7 +15,7 @@ SCRIPT = Path(__file__).parent / "scripts" / "grid_barrier.py"
 def without_torch(folder, *arguments):
     """Importing torch would be most of these tests' time. This hides it from child processes too."""
     (folder / "sitecustomize.py").write_text("import hide_torch")
-    path = [folder, *SCRIPT.parents[:3], *filter(None, [os.environ.get("PYTHONPATH")])]
+    path = [folder, *SCRIPT.parents[:2], *support.IMPORT_PATH, *filter(None, [os.environ.get("PYTHONPATH")])]
     return support.cli("run", *arguments, cwd=folder, env={"PYTHONPATH": os.pathsep.join(map(str, path))})
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import support
-from published import test_published_run as runs
+from corpus import test_published_run as runs
 from triton_hcu_fix import sim
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* deprecated:UserWarning")

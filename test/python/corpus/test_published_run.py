@@ -3,9 +3,8 @@
 import numpy as np
 import pytest
 import support
+from published import SYNCHRONISING, flaggems
 from triton_hcu_fix import sim
-
-from . import SYNCHRONISING, flaggems
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* deprecated:UserWarning")
 

@@ -1,4 +1,4 @@
-"""What many tests share: the cases, compiling without a GPU, and child processes on other Tritons."""
+"""What tests and benchmarks share: the cases, compiling with no GPU, and processes on other Tritons."""
 
 import contextlib
 import functools
@@ -16,9 +16,10 @@ from triton_hcu_fix._hosts import offline
 from triton_hcu_fix._support import kernel_file
 
 ROOT = Path(__file__).resolve().parents[2]
-CASES = {path.stem: path for path in sorted((ROOT / "test" / "cases").glob("*.py"))}
+IMPORT_PATH = (ROOT / "test" / "kit", ROOT / "test" / "python")
+CASES = {path.stem: path for path in sorted(ROOT.glob("test/cases/*/*.py"), key=lambda path: path.name)}
 #: Neither a wrong program, nor one that aborts the host's compiler and with it the test's process.
-CORRECT_CASES = [name for name in CASES if not name.startswith(("userbug_", "hostcrash_"))]
+CORRECT_CASES = [name for name, path in CASES.items() if path.parent.name == "ok"]
 ARCHS = ("gfx90a", "gfx942")
 REFERENCE_TRITON = "3.6.0"
 #: Every other Triton that the cases run on, and whether that takes --full.
@@ -62,7 +63,7 @@ def on_reference_triton():
 
 def python(*arguments, triton=None, env=None, timeout=600, **options):
     """Runs a child Python that can import these helpers, on the given version of Triton."""
-    path = [str(Path(__file__).parent), *filter(None, [os.environ.get("PYTHONPATH")])]
+    path = [*map(str, IMPORT_PATH), *filter(None, [os.environ.get("PYTHONPATH")])]
     if triton not in (None, REFERENCE_TRITON):
         path.insert(0, str(dependency(f"triton-{triton}")))
     return subprocess.run(

@@ -5,9 +5,8 @@ import re
 
 import pytest
 import support
-
-from . import SYNCHRONISING
-from .machine_code import accesses, resources
+from published import SYNCHRONISING
+from published.machine_code import accesses, resources
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* deprecated:UserWarning")  # Triton, of FlagGems' style.
 
