@@ -4,8 +4,8 @@ import os
 from typing import NamedTuple
 
 from . import rules
-from .accounts import account
-from .finding import Account, Finding, UnreadableIR
+from .explanations import explain
+from .finding import Explanation, Finding, UnreadableIR
 from .kernels import in_module
 from .readers import llvm_ir, text
 from .readers.assembly import JOINED_ENTRIES, Program
@@ -29,8 +29,8 @@ class Outcome(NamedTuple):
     kernel: str = ""
     metadata: Metadata = Metadata()
 
-    def account(self) -> Account:
-        return account(self.kernel, self.input.artifact, self.metadata)
+    def explanation(self) -> Explanation:
+        return explain(self.kernel, self.input.artifact, self.metadata)
 
 
 def _ttir_gap(ttir: str) -> str | None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from .._support.record import Change
 from .graph import Graph
 
 
@@ -39,17 +40,7 @@ class Finding(NamedTuple):
         return f"{self.problem} {self.remedy}" if self.remedy else self.problem
 
 
-class Change(NamedTuple):
-    """One thing that the plugin did to a kernel."""
-
-    #: The pass that did it.
-    name: str
-    file: str | None
-    line: int | None
-    sentence: str
-
-
-class Account(NamedTuple):
+class Explanation(NamedTuple):
     """What the plugin did to one build of a kernel."""
 
     kernel: str
@@ -62,6 +53,8 @@ class Account(NamedTuple):
         """For the formats that programs read."""
         changes = self.changes or (Change("unchanged", None, None, f"This kernel was {self.state}."),)
         return [
-            Finding(each.name, "note", self.kernel, self.artifact, each.file, each.line, each.sentence, "")
+            Finding(
+                each.pass_name, "note", self.kernel, self.artifact, each.file, each.line, each.sentence, ""
+            )
             for each in changes
         ]

@@ -8,25 +8,26 @@ from .._hosts import adapters, features
 from .._support import extensions, notify
 from .._support import settings as _settings
 from .._support.profiles import OFF
+from .._support.record import DamagedRecord, Record
 
 
 def review(backend: Any, metadata: Any) -> None:
     """A kernel that is not repaired must say so from the cache too."""
-    if not hasattr(metadata, "hcu_fix"):
-        return _review_stock(backend)
     if getattr(metadata, "hcu_fix_provisional", False):
         _withdraw(metadata)
-    match metadata.hcu_fix:
-        case {"warnings": [*warnings]} if all(isinstance(each, str) for each in warnings):
-            for warning in warnings:
-                notify.warn(warning)
-        case _:
-            _withdraw(metadata)
-            notify.complain(
-                f"the cache's hcu_fix record of kernel {metadata.name} is damaged, so whether it was "
-                "repaired is unknown. The next process will compile it again",
-                _settings.current().strict,
-            )
+    try:
+        record = Record.of(metadata)
+    except DamagedRecord:
+        _withdraw(metadata)
+        return notify.complain(
+            f"the cache's hcu_fix record of kernel {metadata.name} is damaged, so whether it was "
+            "repaired is unknown. The next process will compile it again",
+            _settings.current().strict,
+        )
+    if record is None:
+        return _review_stock(backend)
+    for warning in record.warnings:
+        notify.warn(warning)
 
 
 def _review_stock(backend: Any) -> None:

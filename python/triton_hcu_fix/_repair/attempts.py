@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from .._hosts import printing
 from .._hosts.adapters import Host
 from .._hosts.pipeline import Metadata, Pipeline
-from . import bare_barriers, byte_loads, passes, write_backs
+from . import passes, text_repairs
 from .passes import Account
 from .triage import Triage
 
@@ -73,11 +73,8 @@ def lower(draft: Draft, metadata: Metadata, host: Host, pipeline: Pipeline) -> A
     """
     metadata, outputs, source = dict(metadata), {}, draft.module
     for name in pipeline.late:
-        output = pipeline.stages[name](source, metadata)
-        if name == "llir" and host.target.amdgpu and isinstance(output, str):
-            output = byte_loads.widen(output)
-            output = bare_barriers.await_lds(output) if host.target.leaves_barriers_bare else output
-        output = write_backs.after_stage(name, output)
+        output, account = text_repairs.run(name, pipeline.stages[name](source, metadata), host.target)
+        draft = draft._replace(account=draft.account.plus(account))
         outputs[name] = source = output
         # What is not text is the binary, or a module that the next stage would change before it is stored.
         if not isinstance(output, str) or (name == "llir" and not host.adapter.chained_stages):

@@ -13,10 +13,10 @@ from .._hosts.pipeline import AddStages, Metadata, Pipeline, Stage, remember_sou
 from .._support import extensions, notify
 from .._support.profiles import OFF, PROFILES
 from .._support.settings import Settings
-from . import attempts, self_check, write_backs
+from . import attempts, self_check, text_repairs
 from .attempts import Attempt, Draft
-from .record import Record
 from .triage import Triage
+from .verdict import Verdict
 
 
 def attach(
@@ -42,8 +42,7 @@ class _Compilation:
         self._pipeline = pipeline
         self._settings = settings
         self._committed: Attempt | None = None
-        #: Such a kernel's releases must hold, even if no pass changed it.
-        self._synchronises = False
+        self._verdict = Verdict(OFF)
 
     def stages(self) -> dict[str, Stage]:
         lowering, *rest = self._pipeline.late
@@ -77,17 +76,17 @@ class _Compilation:
     def _lowering(self, name: str, module: Any, metadata: Metadata) -> Any:
         draft, kernel = self._resume(name, module), bridge.kernel_name(module)
         if kernel in self._settings.skip:
-            attempt, record = attempts.stock(draft, name, metadata, self._pipeline), Record(OFF)
+            attempt, verdict = attempts.stock(draft, name, metadata, self._pipeline), Verdict(OFF)
         else:
-            attempt, record = self._best_lowering(name, draft, metadata, kernel)
+            attempt, verdict = self._best_lowering(name, draft, metadata, kernel)
         self._commit(attempt, metadata)
-        self._synchronises = record.account.synchronises
-        record.publish(metadata, self._settings.strict)
+        self._verdict = verdict
+        verdict.publish(metadata, self._settings.strict)
         return attempt.outputs[name]
 
     def _best_lowering(
         self, name: str, draft: Draft, metadata: Metadata, kernel: str
-    ) -> tuple[Attempt, Record]:
+    ) -> tuple[Attempt, Verdict]:
         restore_sources = remember_sources()
         failures = [draft.failure] if draft.failure else []
         for host in [] if failures else self._with_fallbacks():
@@ -103,11 +102,11 @@ class _Compilation:
                 repaired = self._within_lds(draft, metadata, host) or repaired
             attempt = repaired or self._unchanged(name, ready, metadata)
             audit = self_check.audit(attempt, host, self._settings.strict)
-            return attempt, Record.of_repair(kernel, host.profile, attempt.draft.account, audit, failures)
+            return attempt, Verdict.of_repair(kernel, host.profile, attempt.draft.account, audit, failures)
 
         # A kernel that stock cannot compile either raises the host's own error, with no warning.
         last = self._pipeline.late[-1] if self._host.adapter.chained_stages else name
-        return attempts.stock(draft, last, metadata, self._pipeline), Record.of_failure(kernel, failures)
+        return attempts.stock(draft, last, metadata, self._pipeline), Verdict.of_failure(kernel, failures)
 
     def _with_fallbacks(self) -> list[Host]:
         """The host under its profile, then under each that stands in for it. Until now they agree."""
@@ -132,13 +131,17 @@ class _Compilation:
 
     def _later(self, name: str, source: Any, metadata: Metadata) -> Any:
         if self._committed is None:  # The source is a file of LLVM IR or later.
-            Record(OFF).publish(metadata, strict=False)
+            self._verdict.write(metadata)
         outputs = self._committed.outputs if self._committed else {}
         previous = self._pipeline.late[self._pipeline.late.index(name) - 1]
         if name in outputs and source is outputs[previous]:
             return outputs[name]
         output = self._pipeline.stages[name](source, metadata)
-        return write_backs.after_stage(name, output) if self._synchronises else output
+        if self._verdict.account.synchronises:  # Its releases must hold, even if no pass changed it.
+            output, account = text_repairs.run(name, output, self._host.target)
+            self._verdict = self._verdict.plus(account)
+            self._verdict.write(metadata)
+        return output
 
     def _resume(self, name: str, module: Any) -> Draft:
         """A module other than the committed attempt's comes from the frontend, or from a user's file."""

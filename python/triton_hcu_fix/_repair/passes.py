@@ -9,19 +9,11 @@ from .._hosts.pipeline import Pipeline
 from .._hosts.spellings import Spelling
 from .._support.errors import RepairError
 from .._support.profiles import PROFILES
-
-
-class Change(NamedTuple):
-    """What one pass did at one line of the user's source."""
-
-    pass_name: str
-    file: str | None
-    line: int | None
-    sentence: str
+from .._support.record import Change
 
 
 class Account(NamedTuple):
-    """What the passes have to say of a kernel."""
+    """What the passes and the text repairs have to say of a kernel."""
 
     #: The passes that changed it, in order.
     applied: tuple[str, ...] = ()

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from .._hosts.adapters import Host
-from .._support import extensions, notify
+from .._support import extensions, notify, record
 from .._support.profiles import PROFILES
 from .attempts import Attempt
 
@@ -13,8 +13,8 @@ class Audit(NamedTuple):
     faults: tuple[str, ...] = ()
 
 
-NOT_NEEDED = Audit("not needed")
-UNAUDITED = Audit("unaudited")
+NOT_NEEDED = Audit(record.NOT_NEEDED)
+UNAUDITED = Audit(record.UNAUDITED)
 
 
 def audit(attempt: Attempt, host: Host, strict: bool) -> Audit:
@@ -34,10 +34,12 @@ def audit(attempt: Attempt, host: Host, strict: bool) -> Audit:
     except UnreadableIR:
         return UNAUDITED  # From a newer or a vendor's LLVM, and no fault of the kernel.
     except Exception as error:
-        return Audit("failed", (f"the self-check has a bug, so please report this: {notify.summary(error)}",))
+        return Audit(
+            record.FAILED, (f"the self-check has a bug, so please report this: {notify.summary(error)}",)
+        )
     faults = tuple(
         f"{each.rule}{f' at {each.file}:{each.line}' if each.file else ''}: {each.message}"
         for each in findings
         if each.level == "error"
     )
-    return Audit("failed" if faults else "passed", faults)
+    return Audit(record.FAILED if faults else record.PASSED, faults)

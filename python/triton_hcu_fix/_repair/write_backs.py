@@ -8,14 +8,8 @@ An ordered atomic is one instruction in LLVM IR, with no place for the wait, so 
 """
 
 import re
-from typing import Any
 
 _UNAWAITED = re.compile(r"^\s*buffer_wbl2\b.*\n(?!\s*s_waitcnt\b.*vmcnt\(0\))", re.MULTILINE)
-
-
-def after_stage(name: str, output: Any) -> Any:
-    """The output of a host's stage, mended if it is AMD's assembly."""
-    return await_each(output) if name == "amdgcn" and isinstance(output, str) else output
 
 
 def await_each(assembly: str) -> str:

@@ -69,7 +69,7 @@ Audited 4 kernels: 0 errors, 0 warnings.
 
 def test_a_released_record_is_explained_without_lines(check, add):
     out = check("--explain", add("a", hcu_fix={**RELEASED, "warnings": ["no barrier was added"]})).out
-    for part in ("elect-leader: one thread now runs", "order-atomics: barriers now", "no barrier was added"):
+    for part in ("elect-leader: this pass", "order-atomics: this pass", "no barrier was added"):
         assert part in out
 
 

@@ -15,7 +15,7 @@ from triton.experimental import gluon
 from triton.experimental.gluon import language as gl
 from triton_hcu_fix._audit import irreducible_loops
 from triton_hcu_fix._hosts import bridge
-from triton_hcu_fix._repair import attempts, byte_loads, passes
+from triton_hcu_fix._repair import attempts, passes, text_repairs
 from triton_hcu_fix._support.errors import RepairError
 
 POLL = "poll_add_u32_late_arrival"
@@ -67,7 +67,7 @@ def break_repair(monkeypatch, point, profiles=("hcu", "portable"), error=None):
 
     monkeypatch.setattr(attempts, "prepare", broken)
     if point == "after_lowering":
-        monkeypatch.setattr(byte_loads, "widen", fail)
+        monkeypatch.setattr(text_repairs, "run", fail)
 
 
 def claim(monkeypatch, account, really_run):
@@ -103,6 +103,7 @@ def assert_falls_back_to_stock(name, stock, cause):
     assert len(caught) == 1
     assert (kernel.asm["llir"], kernel.asm["hsaco"]) == (stock.asm["llir"], stock.asm["hsaco"])
     assert (kernel.metadata.hcu_fix["profile"], kernel.metadata.hcu_fix["repairs"]) == ("off", [])
+    assert kernel.metadata.hcu_fix["audit"] == "unaudited"
     assert not hasattr(kernel.metadata, "litter")
 
 

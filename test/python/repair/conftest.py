@@ -1,17 +1,17 @@
 import pytest
-from triton_hcu_fix._repair.record import Record
+from triton_hcu_fix._repair.verdict import Verdict
 
 
 @pytest.fixture(autouse=True)
 def _strict(monkeypatch):
     """A fallback, a warning or a fault found by the self-check fails the test."""
     monkeypatch.setenv("TRITON_HCU_FIX", "strict")
-    publish = Record.publish
+    publish = Verdict.publish
 
     # `strict` accepts the portable repair in place of the one asked for, so that is caught here.
-    def refuse_fallback(record, *arguments):
-        if record.failures:
-            pytest.fail(f"the {record.profile} profile did the work: {record.failures[0]}")
-        publish(record, *arguments)
+    def refuse_fallback(verdict, *arguments):
+        if verdict.failures:
+            pytest.fail(f"the {verdict.profile} profile did the work: {verdict.failures[0]}")
+        publish(verdict, *arguments)
 
-    monkeypatch.setattr(Record, "publish", refuse_fallback)
+    monkeypatch.setattr(Verdict, "publish", refuse_fallback)

@@ -6,7 +6,7 @@ import triton
 import triton.language as tl
 from repair_support import instructions, outcomes, repairs, zeros
 from support import compile_kernel, environment, stock
-from triton_hcu_fix._repair import write_backs
+from triton_hcu_fix._repair import text_repairs, write_backs
 
 
 @triton.jit
@@ -69,7 +69,7 @@ def test_a_kernel_that_no_pass_changes_gets_the_wait_only_if_it_synchronises():
     with stock():
         assert awaited(build("release")) == {False}
         plain_sum = build("acq_rel").asm["amdgcn"]
-    assert repairs(build("release")) == [] and awaited(build("release")) == {True}
+    assert repairs(build("release")) == ["await-write-backs"] and awaited(build("release")) == {True}
     assert build("acq_rel").asm["amdgcn"] == plain_sum
 
 
@@ -89,7 +89,7 @@ def test_a_hand_over_has_no_race():
 
 @pytest.mark.one_triton
 def test_without_the_wait_it_has_one(monkeypatch, tmp_path):
-    monkeypatch.setattr(write_backs, "await_each", lambda assembly: assembly)
+    monkeypatch.setattr(text_repairs, "TABLE", ())
     with environment(TRITON_CACHE_DIR=str(tmp_path)):
         assert handed_over(triton.jit(hand_over.fn)) == {"race"}
 

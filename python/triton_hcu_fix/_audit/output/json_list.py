@@ -3,7 +3,7 @@
 import json
 from typing import TextIO
 
-from ..finding import Account, Finding
+from ..finding import Explanation, Finding
 
 _FIELDS = ("rule", "level", "kernel", "artifact", "file", "line", "message")
 
@@ -32,8 +32,8 @@ class Json:
     def add(self, finding: Finding) -> None:
         self._list.append({name: getattr(finding, name) for name in _FIELDS})
 
-    def explain(self, account: Account) -> None:
-        for finding in account.as_findings():
+    def explain(self, explanation: Explanation) -> None:
+        for finding in explanation.as_findings():
             self.add(finding)
 
     def finish(self, summary: str, problems: list[str]) -> None:

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from ... import __version__
 from ..._support.terminal import printable
-from ..finding import Account, Finding, Rule
+from ..finding import Explanation, Finding, Rule
 from .json_list import JsonList
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -69,8 +69,8 @@ class Sarif:
             }
         )
 
-    def explain(self, account: Account) -> None:
-        for finding in account.as_findings():
+    def explain(self, explanation: Explanation) -> None:
+        for finding in explanation.as_findings():
             self.add(finding)
 
     def finish(self, summary: str, problems: list[str]) -> None:

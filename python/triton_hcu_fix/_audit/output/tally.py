@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from ..._support.errors import InputError
 from ..._support.terminal import printable
-from ..finding import Account, Finding, Rule
+from ..finding import Explanation, Finding, Rule
 from .json_list import Json
 from .sarif import Sarif
 from .text import Text, plural, write_graph
@@ -29,7 +29,7 @@ class Wording(NamedTuple):
 class _Writer(Protocol):
     def add(self, finding: Finding) -> None: ...
 
-    def explain(self, account: Account) -> None: ...
+    def explain(self, explanation: Explanation) -> None: ...
 
     def finish(self, summary: str, problems: list[str]) -> None:
         """`problems` are what went wrong with the run itself. Standard error has had them."""
@@ -78,8 +78,8 @@ class Tally:
             "Delete its folder to have it compiled again",
         )
 
-    def explain(self, account: Account) -> None:
-        self._writer.explain(account)
+    def explain(self, explanation: Explanation) -> None:
+        self._writer.explain(explanation)
 
     def kernel(self, findings: list[Finding], gap: str | None = None) -> None:
         """`gap` is what the kernel had that kept some rules from running."""

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import TextIO
 
 from ..._support.terminal import printable, styled
-from ..finding import Account, Finding, Rule
+from ..finding import Explanation, Finding, Rule
 from . import drawing
 
 _COLOURS = {"error": "red", "warning": "yellow"}
@@ -86,22 +86,22 @@ class Text:
             write_graph(finding, self._stream)
         self._print()
 
-    def explain(self, account: Account) -> None:
-        if not account.changes:
-            self._unchanged[account.state] += 1
+    def explain(self, explanation: Explanation) -> None:
+        if not explanation.changes:
+            self._unchanged[explanation.state] += 1
             return
-        heading, kernel = self._style("note", "green"), printable(account.kernel)
-        artifact = printable(account.artifact)
-        key = hash((account.kernel, account.state, account.changes))
+        heading, kernel = self._style("note", "green"), printable(explanation.kernel)
+        artifact = printable(explanation.artifact)
+        key = hash((explanation.kernel, explanation.state, explanation.changes))
         if self._repeats(key, f"{heading}: the same for {kernel} again, in {artifact}"):
             return
-        self._print(f"{heading}: {self._style(f'{kernel} was {printable(account.state)}', 'bold')}")
+        self._print(f"{heading}: {self._style(f'{kernel} was {printable(explanation.state)}', 'bold')}")
         file = None
-        for change in account.changes:
+        for change in explanation.changes:
             if change.file and change.file != file:
                 file = change.file
                 self._print(self._style("  -->", "blue"), printable(file))
-            where = f"line {change.line}" if change.line else change.name
+            where = f"line {change.line}" if change.line else change.pass_name
             self._print(f"   {self._style(f'{printable(where)}:', 'blue')} {printable(change.sentence)}")
         self._print(self._style("   =", "blue"), f"compiled to {artifact}")
         self._print()

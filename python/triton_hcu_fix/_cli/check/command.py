@@ -44,7 +44,7 @@ def _audit(inputs: Callable[[], Iterator[Input]], tally: Tally, explain: bool) -
                 if outcome.metadata.damage:
                     tally.damaged(outcome.input.artifact, outcome.metadata.damage)
                 if explain:
-                    tally.explain(outcome.account())
+                    tally.explain(outcome.explanation())
                 tally.kernel(twins.findings(outcome), outcome.gap)
             progress.advance()
     finally:

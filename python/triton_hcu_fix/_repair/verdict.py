@@ -1,0 +1,58 @@
+"""How the repair of one kernel ended. Makes the kernel's record, and tells the user what is not repaired."""
+
+from typing import Any, NamedTuple
+
+from .. import __version__
+from .._support import notify, record
+from .._support.errors import RepairError
+from .._support.profiles import OFF
+from .passes import Account
+from .self_check import UNAUDITED, Audit
+
+
+class Verdict(NamedTuple):
+    #: The profile that was really applied.
+    profile: str
+    account: Account = Account()
+    audit: str = UNAUDITED.state
+    warnings: tuple[str, ...] = ()
+    #: Why the profile is not the one that was asked for.
+    failures: tuple[Exception, ...] = ()
+
+    @staticmethod
+    def of_repair(
+        kernel: str, profile: str, account: Account, audit: Audit, failures: list[Exception]
+    ) -> "Verdict":
+        problems = "; ".join(text.rstrip(".") for text in dict.fromkeys([*account.warnings, *audit.faults]))
+        warnings = (f"kernel {kernel} is not fully repaired: {problems}",) if problems else ()
+        return Verdict(profile, account, audit.state, warnings, tuple(failures))
+
+    @staticmethod
+    def of_failure(kernel: str, failures: list[Exception]) -> "Verdict":
+        cause = notify.summary(failures[0])
+        warning = (
+            f"kernel {kernel} cannot be repaired, and as stock it may hang or give wrong values: {cause}"
+        )
+        return Verdict(OFF, warnings=(warning,), failures=tuple(failures))
+
+    def plus(self, later: Account) -> "Verdict":
+        return self._replace(account=self.account.plus(later))
+
+    def write(self, metadata: dict[str, Any]) -> None:
+        fallback = notify.summary(self.failures[0]) if self.failures else None
+        repairs, changes = self.account.applied, self.account.changes
+        metadata[record.KEY] = record.Record(
+            self.profile, repairs, changes, self.audit, self.warnings, fallback, __version__
+        ).to_json()
+        if not all(map(_is_lasting, self.failures)):
+            metadata["hcu_fix_provisional"] = True
+
+    def publish(self, metadata: dict[str, Any], strict: bool) -> None:
+        self.write(metadata)
+        for warning in self.warnings:
+            notify.complain(warning, strict, next(iter(self.failures), None))
+
+
+def _is_lasting(failure: Exception) -> bool:
+    """Only our own verdict on a module is sure to recur. The rest may be a full disk or a killed tool."""
+    return isinstance(failure, RepairError) and failure.__cause__ is None
