@@ -72,7 +72,7 @@ def _trial(case: Case, how: Simulation, seed: int, step_limit: int, status: str)
 
     arguments = case.arguments()
     child.enter("launch", status)
-    with sim.device(
+    with internal.Judge(
         how.arch, seed, noise=how.noise, races=how.races, step_limit=step_limit, progress=progress
     ) as device:
         try:

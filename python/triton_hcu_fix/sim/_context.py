@@ -2,13 +2,14 @@
 
 import contextlib
 
+from .._support import settings
 from ._device import BareDevice
 
 
 class Device(BareDevice):
     """A context manager inside which Triton launches run on the executor. `sim.device` is this class.
 
-    arch: "gfx90a" (the default), "gfx942", or one of Hygon's names, which are modelled as gfx90a.
+    arch: "gfx90a" (the default), "gfx942", or one of Hygon's names: gfx90a with Hygon's memory model.
     seed: picks the schedule and replays it. 0, the default, is round robin; any 8 in a row cover every kind.
     noise: LDS, scratch and registers start as noise and not as zeros.
     races: a data race raises `RaceError`.
@@ -39,3 +40,13 @@ class Device(BareDevice):
 
 
 device = Device
+
+
+class Judge(Device):
+    """A device that runs repaired builds on Hygon's memory model, whatever the chip.
+
+    A launch under `TRITON_HCU_FIX=0` gets the chip's own model.
+    """
+
+    def _has_hygons_memory_model(self) -> bool:
+        return settings.current().enabled or super()._has_hygons_memory_model()

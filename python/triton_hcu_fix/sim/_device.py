@@ -12,6 +12,7 @@ from dataclasses import fields
 from typing import Any, TypeVar
 
 from .. import _RUN, _executor
+from .._support import chips
 from .._support.progress import StatusLine, describe_progress
 from . import _arguments, _host
 from ._cells import Cells
@@ -25,8 +26,6 @@ _Option = TypeVar("_Option")
 
 #: Not None, which is a value of `resident` and an error for the others.
 _LEFT_OUT: Any = ...
-#: For the project's own tests, which hold the repair to more than LLVM's sequences promise.
-_STRICT_RELEASE = "_TRITON_HCU_FIX_STRICT_RELEASE"
 #: Each is told of every launch that has ended, on any device.
 watchers: list[Callable[["BareDevice", Launch], None]] = []
 #: The options that pytest's command line asks of every device.
@@ -79,6 +78,8 @@ class BareDevice:
         self.target = _host.target(arch)
         #: The chip that kernels are compiled for.
         self.arch: str = self.target.arch
+        #: The chip that is simulated. It differs only where stock Triton stands in for Hygon's.
+        self.chip: str = arch if chips.named(arch).is_hygons else self.arch
         #: How many launches have run, and the sum of their counters.
         self.launches = 0
         self.counters = Counters()
@@ -92,7 +93,7 @@ class BareDevice:
 
     def __repr__(self) -> str:
         options = ", noise=True" * self.noise + ", races=True" * self.races
-        return f"sim.device({self.arch!r}, seed={self.seed}{options})"
+        return f"sim.device({self.chip!r}, seed={self.seed}{options})"
 
     def expose(self, *tensors: Any) -> None:
         """Lets kernels reach tensors that are not among their arguments, as through a table of pointers."""
@@ -125,7 +126,7 @@ class BareDevice:
                     noise=self.noise,
                     resident=self.resident,
                     step_limit=self.step_limit,
-                    strict_release=os.environ.get(_STRICT_RELEASE) == "1",
+                    strict_release=self._has_hygons_memory_model(),
                     races=self.races,
                     print=console,
                     progress=progress,
@@ -138,12 +139,15 @@ class BareDevice:
             status.clear()
         seconds = time.thread_time() - started
         counters = Counters(*(getattr(result.counters, field.name) for field in fields(Counters)))
-        how = (name, (x, y, z), self.arch, self.seed, result.schedule)
+        how = (name, (x, y, z), self.chip, self.seed, result.schedule)
         ending = Ending("ok")
         if result.outcome != "ok" or console.assertions:
             cells = Cells(arguments, kernel.slots, packed, buffers)
             ending = kernel.failure(result, (x, y, z), cells, console)
         self._record(Launch(*how, *ending, result.unstarted, counters, seconds), result.is_stuck_wait)
+
+    def _has_hygons_memory_model(self) -> bool:
+        return chips.named(self.chip).memory_model == "hygon"
 
     def _reporter(self, status: StatusLine, name: str, workgroups: int) -> Progress | None:
         if callable(self._progress):

@@ -146,7 +146,7 @@ class Launcher:
         if metadata.target.arch != device.arch:
             raise UsageError(f"{metadata.name} was compiled for {metadata.target.arch}, not {device.arch}")
         if self._kernel is None:
-            how = (metadata.name, (x, y, z), device.arch, device.seed, "")
+            how = (metadata.name, (x, y, z), device.chip, device.seed, "")
             return device._record(Launch(*how, "unsupported", self._refusal))
         if len(values) != len(self._signature):
             raise UsageError(f"{metadata.name} takes {len(self._signature)} arguments, not {len(values)}")

@@ -5,12 +5,11 @@ import os
 from typing import Any
 
 from .._hosts import adapters, features, offline, version
+from .._support import chips
 from ._errors import UsageError
 
 DEFAULT_ARCH = "gfx90a"
-_AMD = (DEFAULT_ARCH, "gfx942")
-_HYGON = ("gfx928", "gfx92a", "gfx936", "gfx938", "gfx946")
-ARCHS = (*_AMD, *_HYGON)
+ARCHS = tuple(name for name, chip in chips.CHIPS.items() if chip.runs_as)
 _NEEDS_STOCK = "an environment with stock Triton. Make a new one: here it would overwrite the vendor's"
 
 
@@ -53,7 +52,7 @@ def target(arch: str) -> Any:
         raise UsageError(
             f"this Triton has no AMD or HCU backend: the executor needs {_NEEDS_STOCK}"
         ) from None
-    return _gpu_target(arch if arch in _AMD else DEFAULT_ARCH)
+    return _gpu_target(chips.named(arch).runs_as or DEFAULT_ARCH)
 
 
 def describe(gpu_target: Any) -> str:

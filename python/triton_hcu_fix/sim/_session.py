@@ -133,7 +133,9 @@ def asking(options: dict[str, Any]) -> Iterator[None]:
         context.enter_context(patched(_device, asked=options))
         for device in _opened:
             new = vars(Device())
-            context.enter_context(patched(device, **{name: new[name] for name in (*options, "target")}))
+            context.enter_context(
+                patched(device, **{name: new[name] for name in (*options, "chip", "target")})
+            )
         if before := os.environ.get(_RUN):
             os.environ[_RUN] = json.dumps({**json.loads(before), "options": _device.requested()})
             context.callback(os.environ.update, {_RUN: before})

@@ -1,6 +1,7 @@
 """What our own commands need from `sim` beyond its public names. None of it is promised to users."""
 
 from ._arguments import allocation, check_dtype, convert
+from ._context import Judge
 from ._errors import ERRORS
 from ._explain import explain, name_place, quote
 from ._host import ARCHS, DEFAULT_ARCH, describe, import_triton, target
@@ -11,6 +12,7 @@ __all__ = [
     "ARCHS",
     "DEFAULT_ARCH",
     "ERRORS",
+    "Judge",
     "Session",
     "allocation",
     "asking",

@@ -13,6 +13,7 @@ import support
 from triton_hcu_fix import sim
 from triton_hcu_fix._audit import irreducible_loops
 from triton_hcu_fix._support import kernel_file
+from triton_hcu_fix.sim.internal import Judge
 
 from .writer import RACY
 
@@ -45,7 +46,6 @@ def judge(path, repaired=True, first_seed=0, schedules=SCHEDULES, step_limit=STE
     settings = support.environment(
         TRITON_HCU_FIX=str(int(repaired)),
         TRITON_HCU_FIX_PROFILE=f"{_backend().name}={profile}",
-        _TRITON_HCU_FIX_STRICT_RELEASE=str(int(repaired)),
         AMDGCN_USE_BUFFER_OPS=str(int(buffer_ops == "on")),
     )
     with settings, warnings.catch_warnings():
@@ -63,7 +63,7 @@ def judge(path, repaired=True, first_seed=0, schedules=SCHEDULES, step_limit=STE
             noise = repaired and (seed + seed // SCHEDULES) % 2 == 1
             # One run finds a race on the paths that it takes. A second takes other paths.
             races = repaired and seed < first_seed + 2 and RACY not in case.__doc__
-            device = sim.device(arch, seed, noise=noise, races=races, step_limit=step_limit, progress=False)
+            device = Judge(arch, seed, noise=noise, races=races, step_limit=step_limit, progress=False)
             verdict = _launch(case, device)
             if verdict.outcome != "ok":
                 return verdict

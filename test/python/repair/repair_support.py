@@ -1,15 +1,15 @@
 """Running a kernel over schedules, and reading its IR and assembly."""
 
-import os
 import re
 
 import numpy as np
 import pytest
 import triton
 from published.machine_code import looping
-from support import ARCHS, environment, launch, load_case
+from support import ARCHS, launch, load_case
 from triton_hcu_fix import sim
 from triton_hcu_fix._hosts import features
+from triton_hcu_fix.sim.internal import Judge
 
 #: 3.8 stopped merging blocks, and 3.9 mended more, so tests that show stock failing depend on this.
 TRITON = tuple(int(part) for part in triton.__version__.split(".")[:2])
@@ -31,11 +31,6 @@ NEEDS_CV = pytest.mark.skipif(
 NEEDS_BUFFER_ATOMICS = since((3, 5), "knob for buffer atomics")
 
 
-def _judged_strictly():
-    """Repaired code must keep rule 5, under which a release covers no other wave's stores in flight."""
-    return environment(_TRITON_HCU_FIX_STRICT_RELEASE=str(int(os.environ.get("TRITON_HCU_FIX") != "0")))
-
-
 def outcomes(
     kernel, make_arguments, check, grid, arch="gfx90a", schedules=24, until=None, races=False, **options
 ):
@@ -44,12 +39,9 @@ def outcomes(
     for seed in range(schedules):
         arguments = make_arguments()
         try:
-            with (
-                _judged_strictly(),
-                sim.device(
-                    arch, seed=seed, noise=seed % 2 == 1, step_limit=2_000_000, progress=False, races=races
-                ) as device,
-            ):
+            with Judge(
+                arch, seed=seed, noise=seed % 2 == 1, step_limit=2_000_000, progress=False, races=races
+            ) as device:
                 launch(device, kernel, grid, arguments, **options)
             check(arguments)
             seen.add("ok")

@@ -7,9 +7,9 @@ import re
 from pathlib import Path
 
 import pytest
-from triton_hcu_fix import sim
 from triton_hcu_fix._cases import probes, session
 from triton_hcu_fix._cases.case import load
+from triton_hcu_fix.sim.internal import Judge
 
 LANES_ARE_NOT_DROPPED = (r"(buffer_atomic_add v\d+), v\d+, (s\[\d+:\d+\], 0) offen", r"\1, off, \2")
 BROKEN_CHIPS = {
@@ -32,7 +32,7 @@ def complaint(case, change=None, seed=0):
     arguments = case.arguments()
     if "PATIENCE" in arguments:
         arguments["PATIENCE"] = 500
-    with sim.device(seed=seed), pytest.MonkeyPatch.context() as patch:
+    with Judge(seed=seed), pytest.MonkeyPatch.context() as patch:
         if change:
             stages = case.compile(arguments).asm
             assembly, count = re.subn(*change, stages["amdgcn"])
@@ -43,8 +43,7 @@ def complaint(case, change=None, seed=0):
 
 
 @pytest.mark.parametrize("path", session.built_in(probes), ids=probes.NAMES)
-def test_a_probe_tells_a_good_chip_from_a_broken_one(path, monkeypatch):
-    monkeypatch.setenv("_TRITON_HCU_FIX_STRICT_RELEASE", "1")
+def test_a_probe_tells_a_good_chip_from_a_broken_one(path):
     case = load(path)
     assert not any(complaint(case, seed=seed) for seed in range(SEEDS.get(Path(path).stem, 1)))
     broken = BROKEN_CHIPS[Path(path).stem]

@@ -73,8 +73,7 @@ def test_a_release_that_orders_one_wave_is_caught_within_200_schedules():
 
 
 @pytest.mark.parametrize("name", support.CORRECT_CASES)
-def test_a_correct_case_is_right_once_repaired(name, monkeypatch):
-    monkeypatch.setenv("_TRITON_HCU_FIX_STRICT_RELEASE", "1")
+def test_a_correct_case_is_right_once_repaired(name):
     for noise in (False, True):
         result = run(support.CASES[name], stock=False, noise=noise)
         assert result.outcome == "ok", "\n".join(result.worst.explanation)

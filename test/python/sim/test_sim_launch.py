@@ -274,8 +274,9 @@ def test_everything_is_put_back_even_after_an_error():
     assert not isinstance(driver._active, sim._driver.Driver)
 
 
-def test_hygons_names_mean_gfx90a_on_stock_triton():
-    assert sim.device("gfx936").arch == "gfx90a"
+def test_stock_triton_compiles_for_gfx90a_in_place_of_a_hygon_chip():
+    device = sim.device("gfx936")
+    assert (device.chip, device.arch, repr(device)) == ("gfx936", "gfx90a", "sim.device('gfx936', seed=0)")
 
 
 @pytest.mark.parametrize(

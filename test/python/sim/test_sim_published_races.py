@@ -5,13 +5,13 @@ import pytest
 import support
 from corpus import test_published_run as runs
 from triton_hcu_fix import sim
+from triton_hcu_fix.sim.internal import Judge
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* deprecated:UserWarning")
 
 
 def launch(run, arch, seed):
-    variables = {"TRITON_HCU_FIX": "strict", "_TRITON_HCU_FIX_STRICT_RELEASE": "1"}
-    with support.environment(**variables), sim.device(arch, seed, races=True, progress=False):
+    with support.environment(TRITON_HCU_FIX="strict"), Judge(arch, seed, races=True, progress=False):
         return run(np.random.default_rng(seed))
 
 

@@ -9,6 +9,7 @@ import triton
 import triton.language as tl
 from sim_kernels import launch_case, line_of
 from triton_hcu_fix import sim
+from triton_hcu_fix.sim.internal import Judge
 
 BLOCK = 256
 
@@ -39,6 +40,43 @@ def add_one(total, lock, LOCKED: tl.constexpr):
 @triton.jit
 def fill_tiles(out, step):
     tl.store(out + tl.program_id(1) * step + tl.arange(0, 256), tl.program_id(1))
+
+
+@triton.jit
+def sum_of_partials(partials, flag, out):
+    lane = tl.arange(0, 256)
+    if tl.program_id(0) == 0:
+        tl.store(partials + lane, lane + 1)
+        tl.debug_barrier()
+        tl.atomic_xchg(flag, 1, sem="release")
+    else:
+        while tl.atomic_cas(flag, 1, 1, sem="acquire") != 1:
+            pass
+        tl.debug_barrier()
+        tl.store(out + lane, tl.load(partials + lane))
+
+
+@pytest.mark.parametrize(
+    ("device", "arch", "mode", "is_right"),
+    [
+        (sim.device, "gfx90a", "0", True),
+        (sim.device, "gfx936", "0", False),
+        (sim.device, "gfx936", "strict", True),
+        (Judge, "gfx90a", "0", True),
+        (Judge, "gfx90a", "1", False),
+        (Judge, "gfx90a", "strict", True),
+    ],
+)
+def test_on_hygons_model_a_barrier_does_not_wait_for_stores(device, arch, mode, is_right):
+    """Mode 1 stands for a repair that forgets the wait: the kernel is skipped."""
+    skipped = "sum_of_partials" if mode == "1" else ""
+    verdicts = set()
+    for seed in range(8):
+        partials, out = np.zeros((2, 256), np.int32)
+        with support.environment(TRITON_HCU_FIX=mode, TRITON_HCU_FIX_SKIP=skipped), device(arch, seed):
+            sum_of_partials[(2,)](partials, np.zeros(1, np.int32), out)
+        verdicts.add(out.all())
+    assert all(verdicts) == is_right
 
 
 def races(arch, launch):
@@ -166,10 +204,9 @@ def test_a_case_with_a_race_of_its_own_keeps_it(name):
 
 @pytest.mark.parametrize("arch", support.ARCHS)
 @pytest.mark.parametrize("name", [name for name in support.CORRECT_CASES if name not in RACY])
-def test_a_repaired_case_has_no_race(name, arch, monkeypatch):
-    monkeypatch.setenv("_TRITON_HCU_FIX_STRICT_RELEASE", "1")
+def test_a_repaired_case_has_no_race(name, arch):
     for seed in range(16 if support.full() else 2):
-        with sim.device(arch, seed, races=True) as device:
+        with Judge(arch, seed, races=True) as device:
             launch_case(name)
         assert device.last.outcome == "ok"
 

@@ -53,11 +53,12 @@ def _run(trial: Trial, arch: str) -> str | None:
     if extensions.executor_failure():
         return None
     from ... import sim
+    from ...sim.internal import Judge
 
     for seed in _SEEDS:
         arguments = trial.arguments()
         try:
-            with sim.device(arch, seed, noise=True, step_limit=_STEP_LIMIT, progress=False):
+            with Judge(arch, seed, noise=True, step_limit=_STEP_LIMIT, progress=False):
                 trial.kernel[(PROGRAMS,)](**arguments, num_warps=NUM_WARPS)
         except sim.LaunchError as error:
             return None if error.launch.outcome == "unsupported" else error.launch.outcome
