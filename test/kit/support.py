@@ -20,7 +20,7 @@ IMPORT_PATH = (ROOT / "test" / "kit", ROOT / "test" / "python")
 CASES = {path.stem: path for path in sorted(ROOT.glob("test/cases/*/*.py"), key=lambda path: path.name)}
 #: Neither a wrong program, nor one that aborts the host's compiler and with it the test's process.
 CORRECT_CASES = [name for name, path in CASES.items() if path.parent.name == "ok"]
-ARCHS = ("gfx90a", "gfx942")
+_AMD_ARCHS = ("gfx90a", "gfx942")
 REFERENCE_TRITON = "3.6.0"
 #: Every other Triton that the cases run on, and whether that takes --full.
 OTHER_TRITONS = {
@@ -59,6 +59,36 @@ def installed_triton():
 
 def on_reference_triton():
     return installed_triton() == f"triton {REFERENCE_TRITON}"
+
+
+@functools.cache
+def _archs():
+    """Hygon's backend may refuse AMD's names. The executor has then found one that it takes."""
+    import triton  # noqa: F401 - it discovers the backends
+    from triton_hcu_fix._hosts import adapters
+
+    if "hcu" not in adapters.installed():
+        return _AMD_ARCHS
+    from triton_hcu_fix.sim.internal import target
+
+    first = target(_AMD_ARCHS[0]).arch
+    return _AMD_ARCHS if first in _AMD_ARCHS else (first, "gfx938")
+
+
+def __getattr__(name):
+    """`ARCHS` is two chips that the installed backend compiles for. It is lazy, since it imports Triton."""
+    if name == "ARCHS":
+        return _archs()
+    raise AttributeError(name)
+
+
+def chip(arch):
+    """For a test that names `arch`. Hygon's chips run as gfx90a, but none has gfx942's caches."""
+    if arch not in _AMD_ARCHS or arch in _archs():
+        return arch
+    if arch != _AMD_ARCHS[0]:
+        pytest.skip(f"this backend does not compile for {arch}")
+    return _archs()[0]
 
 
 def python(*arguments, triton=None, env=None, timeout=600, **options):
@@ -124,7 +154,7 @@ def gpu_target(arch):
 
     if arch.startswith("sm"):
         return GPUTarget("cuda", int(arch[2:]), 32)
-    return GPUTarget("hip", arch, 64 if arch.startswith("gfx9") else 32)
+    return GPUTarget("hip", chip(arch), 64 if arch.startswith("gfx9") else 32)
 
 
 def compile_kernel(kernel, arguments, arch="gfx90a", **options):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import triton
 import triton.language as tl
+from support import ARCHS
 
 PROGRAMS = 2
 INTEGERS = ("int32", "uint32", "int64", "uint64")
@@ -59,7 +60,7 @@ AXES = (
     ("cta", "gpu", "sys"),
     ("relaxed", "acq_rel", "acquire", "release"),
     ("0", "1"),
-    ("gfx90a", "gfx942"),
+    ARCHS,
 )
 
 

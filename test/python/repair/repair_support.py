@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import triton
 from published.machine_code import looping
-from support import ARCHS, launch, load_case
+from support import ARCHS, chip, launch, load_case
 from triton_hcu_fix import sim
 from triton_hcu_fix._hosts import features
 from triton_hcu_fix.sim.internal import Judge
@@ -15,8 +15,8 @@ from triton_hcu_fix.sim.internal import Judge
 TRITON = tuple(int(part) for part in triton.__version__.split(".")[:2])
 BACKEND = "hcu" if "hcu" in triton.backends.backends else "amd"
 #: Hygon's 3.0 has no matrix instruction for gfx942, and aborts on a `tl.dot`.
-DOT_ARCHS = ARCHS[:1] if BACKEND == "hcu" else ARCHS
-BYPASS = {"gfx90a": "glc", "gfx942": "sc0 sc1"}
+DOT_ARCHS = [arch for arch in ARCHS if (BACKEND, arch) != ("hcu", "gfx942")]
+BYPASS = dict.fromkeys(("gfx90a", *ARCHS), "glc") | {"gfx942": "sc0 sc1"}
 
 
 def since(version, lack):
@@ -35,7 +35,7 @@ def outcomes(
     kernel, make_arguments, check, grid, arch="gfx90a", schedules=24, until=None, races=False, **options
 ):
     """The set of what the schedules gave. Odd seeds start with noise in LDS and registers."""
-    seen = set()
+    arch, seen = chip(arch), set()
     for seed in range(schedules):
         arguments = make_arguments()
         try:
