@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 import support
+from triton_hcu_fix._support.errors import InputError
 
-from . import chart, compiling, counts, device, nesting, overheads, trips
+from . import chart, compiling, counts, device, nesting, overheads, trips, workloads
 
 
 def main():
@@ -20,6 +21,7 @@ def main():
     parts = {
         "trips": trips_and_chart,
         "counts": counts.report,
+        "workloads": lambda: workloads.report(options.kernel, options.arch),
         "resources": compiling.report_resources,
         "compile": compiling.report_times,
         "nesting": nesting.report,
@@ -29,6 +31,8 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)} (default: all)")
     parser.add_argument("--chart", type=Path, default=support.ROOT / "docs/img/wait-cost.svg", metavar="SVG")
+    parser.add_argument("--kernel", action="append", default=[], metavar="NAME", help="only this workload")
+    parser.add_argument("--arch", metavar="CHIP", help="the workloads' chip (default: as for `repro`)")
     options = parser.parse_args()
     for name in set(options.parts) - set(parts):
         parser.error(f"there is no part {name!r}: choose from {', '.join(parts)}")
@@ -37,6 +41,8 @@ def main():
             parts[name]()
         except (pytest.skip.Exception, pytest.fail.Exception) as missing:
             sys.exit(f"cannot measure {name}: {missing.msg}")
+        except InputError as error:
+            sys.exit(f"cannot measure {name}: {error}")
 
 
 if __name__ == "__main__":

@@ -43,6 +43,31 @@ def loops(assembly):
     return [[instructions[index] for index in cycle] for cycle in cycles]
 
 
+def main_loop(code, executions):
+    """The `pc`s of the loop whose own instructions, apart from its inner loops', ran most. Empty if none ran.
+
+    `code` is `Program.instructions`, and `executions` a launch's.
+    """
+    flow = networkx.DiGraph()
+    for pc, instruction in enumerate(code):
+        if instruction.target is not None:
+            flow.add_edge(pc, instruction.target)
+        if instruction.opcode not in ("s_branch", "s_endpgm", "s_setpc_b64"):
+            flow.add_edge(pc, pc + 1)
+
+    def cycles(graph):
+        return [part for part in networkx.strongly_connected_components(graph) if len(part) > 1]
+
+    weights, pending = [(0, set())], cycles(flow)
+    while pending:
+        loop = pending.pop()
+        entries = {pc for pc in loop if not loop.issuperset(flow.predecessors(pc))}
+        inner = cycles(flow.subgraph(loop - (entries or {min(loop)})))
+        weights.append((sum(executions[pc] for pc in loop.difference(*inner)), loop))
+        pending += inner
+    return max(weights, key=lambda weighed: weighed[0])[1]
+
+
 def looping(assembly):
     """The instructions that lie on a cycle. With one loop in the kernel, these are one trip of it."""
     return [instruction for loop in loops(assembly) for instruction in loop]
