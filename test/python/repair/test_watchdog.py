@@ -131,6 +131,61 @@ def test_a_stuck_wait_names_the_kernel_the_line_the_program_and_the_value(way, p
     assert not arguments["out"][256:].any(), "a wave got past the wait"
 
 
+@triton.jit
+def wait_for(cell, goal):
+    while tl.atomic_add(cell, 0, sem="acquire") < goal:
+        pass
+
+
+@triton.jit
+def meet(cell, goal):
+    wait_for(cell, goal)
+
+
+@triton.jit(noinline=True)
+def meet_apart(cell, goal):
+    wait_for(cell, goal)  # apart
+
+
+@triton.jit
+def two_barriers(cell, WAY: tl.constexpr):
+    if WAY == "twice apart":
+        meet_apart(cell, tl.program_id(0) + 40)  # passes
+    else:
+        meet(cell, 40)
+    if WAY == "inlined":
+        meet(cell, 50)  # hangs inlined
+    else:
+        meet_apart(cell, tl.program_id(0) + 50)  # hangs apart
+    if WAY == "inlined":
+        meet(cell, 60)
+
+
+@pytest.mark.parametrize(
+    "way, path",
+    [
+        ("inlined", "{meet}, called from {hangs_inlined}"),
+        ("apart", "{apart}, called from {hangs_apart}"),
+        ("twice apart", "{apart}, called from {passes} or from {hangs_apart}"),
+    ],
+)
+def test_a_wait_in_a_helper_names_the_call_that_hung(way, path, capsys):
+    def place(function, text):
+        source, first = inspect.getsourcelines(function.fn)
+        return f"line {first + next(i for i, line in enumerate(source) if text in line)} of test_watchdog.py"
+
+    with watchdog(20), pytest.raises(sim.FaultError), sim.device(progress=False):
+        two_barriers[(1,)](zeros() + 42, way)
+    path = path.format(
+        meet=place(meet, "wait_for"),
+        apart=place(meet_apart, "# apart"),
+        passes=place(two_barriers, "# passes"),
+        hangs_inlined=place(two_barriers, "# hangs inlined"),
+        hangs_apart=place(two_barriers, "# hangs apart"),
+    )
+    assert f"the wait on {place(wait_for, 'while')}, called from {path}, in kernel" in capsys.readouterr().out
+
+
 def test_without_it_the_same_wait_hangs():
     assert outcomes(stuck, lambda: stuck_arguments("atomic"), None, (2,), schedules=1) == {"deadlock"}
 
