@@ -24,6 +24,13 @@ if _RUN in os.environ:
     hook.after_import(["torch", "triton"], _join_run)
 
 
+def require() -> None:
+    """Raises `RuntimeError`, with the reason, unless this process repairs kernels for its active backend."""
+    import importlib
+
+    importlib.import_module(f"{__name__}._plugin.status").require()
+
+
 def __getattr__(name: str) -> object:
     if name == "sim":
         import importlib

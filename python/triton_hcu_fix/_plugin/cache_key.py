@@ -39,6 +39,13 @@ def suffix(backend: Any, settings: _settings.Settings) -> str:
     return f"-hcu_fix-{code_digest()}-{settings.mode}-{host.target}-{settings.skip}"
 
 
+def build_key(settings: _settings.Settings) -> str:
+    """All of ours that decides a binary, whatever the backend. Binaries are kept with it outside Triton."""
+    if not settings.enabled or extensions.passes_failure():
+        return ""
+    return f"{code_digest()}-{settings.profiles}-{settings.skip}-{settings.watchdog}"
+
+
 @functools.cache
 def code_digest() -> str:
     """By content and not by date, so that machines with the same wheel can share a cache."""

@@ -13,7 +13,18 @@ if TYPE_CHECKING:
     from typing import Any
 
 TRITON = "triton"
-_WATCHED = (TRITON, "torch._inductor.codecache")
+#: `inductor` wraps something in each of torch's.
+_WATCHED = (
+    TRITON,
+    "torch._export",
+    "torch._inductor.async_compile",
+    "torch._inductor.codecache",
+    "torch._inductor.output_code",
+    "torch._inductor.package.package",
+    "torch._inductor.runtime.triton_heuristics",
+    "torch._inductor.triton_bundler",
+    "torch.export.pt2_archive._package",
+)
 #: What `after_import` is still to call, by each module that it waits for.
 _waiting: "dict[str, Callable[[], None]]" = {}
 
@@ -21,10 +32,13 @@ _waiting: "dict[str, Callable[[], None]]" = {}
 def activate_in(name: str) -> None:
     try:
         if name == TRITON:
-            from .activation import activate
+            from . import activation
+
+            activation.activate()
         else:
-            from .inductor import activate
-        activate()
+            from . import inductor
+
+            inductor.activate(name)
     except Exception as error:
         # Nothing may break the host's import, and the rest of this package may be what is broken.
         print(f"triton-hcu-fix: not active in {name}, so kernels may be stock: {error!r}", file=sys.stderr)

@@ -8,12 +8,15 @@ from .._hosts import adapters, features
 from .._support import extensions, notify
 from .._support import settings as _settings
 from .._support.profiles import OFF
-from .._support.record import DamagedRecord, Record
+from .._support.record import UNAUDITED, DamagedRecord, Record
+
+#: (pid, hash) of each kernel that the log has named. A forked worker names its own again.
+_logged: set[tuple[int, str]] = set()
 
 
 def review(backend: Any, metadata: Any) -> None:
     """A kernel that is not repaired must say so from the cache too."""
-    if getattr(metadata, "hcu_fix_provisional", False):
+    if is_provisional(metadata):
         _withdraw(metadata)
     try:
         record = Record.of(metadata)
@@ -26,8 +29,26 @@ def review(backend: Any, metadata: Any) -> None:
         )
     if record is None:
         return _review_stock(backend)
+    announce(metadata.name, metadata.hash, record)
+
+
+def announce(name: str, kernel_hash: str, record: Record) -> None:
+    """Says what the compile said, which may have been in another process or on another day."""
+    settings = _settings.current()
+    is_of_note = record.synchronises or record.repairs or record.warnings or record.is_stock
+    if settings.log and is_of_note and (os.getpid(), kernel_hash) not in _logged:
+        _logged.add((os.getpid(), kernel_hash))
+        repairs = ", ".join(record.repairs) or "none"
+        notify.log(f"pid {os.getpid()} loaded kernel {name}, profile {record.profile}, repairs: {repairs}")
     for warning in record.warnings:
-        notify.warn(warning)
+        notify.complain(warning, settings.strict)
+    if record.audit == UNAUDITED and not record.is_stock and (failure := extensions.analysis_failure()):
+        notify.complain(failure, settings.strict)
+
+
+def is_provisional(metadata: Any) -> bool:
+    """It is a fallback whose cause may pass, so no cache may serve it."""
+    return bool(getattr(metadata, "hcu_fix_provisional", False))
 
 
 def _review_stock(backend: Any) -> None:

@@ -40,9 +40,9 @@ class Verdict(NamedTuple):
 
     def write(self, metadata: dict[str, Any]) -> None:
         fallback = notify.summary(self.failures[0]) if self.failures else None
-        repairs, changes = self.account.applied, self.account.changes
+        repairs, changes, synchronises = self.account.applied, self.account.changes, self.account.synchronises
         metadata[record.KEY] = record.Record(
-            self.profile, repairs, changes, self.audit, self.warnings, fallback, __version__
+            self.profile, repairs, changes, self.audit, self.warnings, fallback, __version__, synchronises
         ).to_json()
         if not all(map(_is_lasting, self.failures)):
             metadata["hcu_fix_provisional"] = True

@@ -44,6 +44,13 @@ def complain(message: str, strict: bool, cause: BaseException | None = None) -> 
     warn(message)
 
 
+def log(message: str) -> None:
+    """In one write, because a job's processes share their stderr. A closed one must not fail the job."""
+    with contextlib.suppress(OSError, ValueError, AttributeError):
+        sys.stderr.write(f"{_labelled(message)}\n")
+        sys.stderr.flush()
+
+
 def summary(error: BaseException) -> str:
     """An exception on one short line. A compiler's message can hold a whole module."""
     text = " ".join(str(error).split())

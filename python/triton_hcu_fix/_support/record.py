@@ -42,6 +42,8 @@ class Record(NamedTuple):
     fallback: str | None = None
     #: The plugin's.
     version: str = ""
+    #: The kernel talks to other programs through memory. False in a record that does not say.
+    synchronises: bool = False
 
     @property
     def is_stock(self) -> bool:
@@ -63,6 +65,7 @@ class Record(NamedTuple):
             "warnings": list(self.warnings),
             "fallback": self.fallback,
             "version": self.version,
+            "synchronises": self.synchronises,
         }
 
     @staticmethod
@@ -77,6 +80,7 @@ class Record(NamedTuple):
             _strings(fields, "warnings"),
             _optional(fields.get("fallback"), str, f"{KEY}.fallback"),
             _expect(fields.get("version", ""), str, f"{KEY}.version"),
+            fields.get("synchronises") is True,
         )
 
     @staticmethod

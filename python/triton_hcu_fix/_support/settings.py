@@ -11,6 +11,8 @@ MODE = "TRITON_HCU_FIX"
 PROFILE = "TRITON_HCU_FIX_PROFILE"
 SKIP = "TRITON_HCU_FIX_SKIP"
 WATCHDOG = "TRITON_HCU_FIX_WATCHDOG"
+LOG = "TRITON_HCU_FIX_LOG"
+VARIABLES = (MODE, PROFILE, SKIP, WATCHDOG, LOG)
 #: A wait counts its polls in 32 bits.
 MAX_POLLS = 2**31 - 1
 
@@ -25,6 +27,8 @@ class Settings(NamedTuple):
     mistakes: tuple[str, ...]
     #: The polls in a row after which a wait fails the launch. Zero means never.
     watchdog: int = 0
+    #: Whether to name each synchronising kernel as it is loaded.
+    log: bool = False
 
     @property
     def enabled(self) -> bool:
@@ -36,7 +40,7 @@ class Settings(NamedTuple):
 
 
 def current() -> Settings:
-    return _parse(*(os.environ.get(name, "") for name in (MODE, PROFILE, SKIP, WATCHDOG)))
+    return _parse(*(os.environ.get(name, "") for name in VARIABLES))
 
 
 def validated() -> Settings:
@@ -52,7 +56,7 @@ def _items(text: str) -> list[str]:
 
 
 @functools.lru_cache(maxsize=16)
-def _parse(mode_text: str, profile_text: str, skip_text: str, watchdog_text: str) -> Settings:
+def _parse(mode_text: str, profile_text: str, skip_text: str, watchdog_text: str, log_text: str) -> Settings:
     mistakes = []
     mode = mode_text.strip().lower() or "1"
     if mode not in ("0", "1", "strict"):
@@ -76,5 +80,9 @@ def _parse(mode_text: str, profile_text: str, skip_text: str, watchdog_text: str
         mistakes.append(f"{WATCHDOG} must be a number of polls from 0 to {MAX_POLLS}, not {watchdog_text!r}")
         watchdog = 0
 
+    log = log_text.strip() or "0"
+    if log not in ("0", "1"):
+        mistakes.append(f"{LOG} must be 1 or 0, not {log_text!r}")
+
     skip = tuple(sorted(set(_items(skip_text))))
-    return Settings(mode, tuple(sorted(profiles.items())), skip, tuple(mistakes), watchdog)
+    return Settings(mode, tuple(sorted(profiles.items())), skip, tuple(mistakes), watchdog, log == "1")

@@ -55,6 +55,7 @@ def test_every_setting_is_in_the_cache_key():
     ]
     assert len(set(keys)) == len(keys)
     assert key(TRITON_HCU_FIX="1", TRITON_HCU_FIX_SKIP="b, a") == keys[5]
+    assert key(TRITON_HCU_FIX_LOG="1") == keys[0]
     assert key(TRITON_HCU_FIX_WATCHDOG=" 0 ") == key(TRITON_HCU_FIX_WATCHDOG="") == keys[0]
 
 
@@ -97,6 +98,7 @@ BAD_VALUES = [
     ("TRITON_HCU_FIX_PROFILE", "portable", "takes backend=profile"),
     ("TRITON_HCU_FIX_PROFILE", "amd=fast", "among hcu, portable, ppu, off, not 'amd=fast'"),
     ("TRITON_HCU_FIX_PROFILE", "=ppu", "takes backend=profile"),
+    ("TRITON_HCU_FIX_LOG", "yes", "must be 1 or 0, not 'yes'"),
     *(
         ("TRITON_HCU_FIX_WATCHDOG", bad, "a number of polls")
         for bad in ("on", "-1", "1e6", "2147483648", "²")

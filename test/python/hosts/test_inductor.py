@@ -1,4 +1,4 @@
-"""torch.compile: its cache, which bundles Triton's binaries, and its compile workers."""
+"""How the plugin gets into Inductor and its workers. test/python/serving has what it does there."""
 
 import importlib.util
 import json
@@ -14,28 +14,13 @@ from triton_hcu_fix._plugin import cache_key
 pytestmark = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="torch is not installed")
 
 
-@pytest.fixture(scope="module")
-def seen(tmp_path_factory):
-    environment = {
-        "PYTHONPATH": flagtree.search_path(),
-        "TORCHINDUCTOR_CACHE_DIR": str(tmp_path_factory.mktemp("inductor")),
-        "TRITON_BACKENDS_IN_TREE": "1",
-    }
+@pytest.mark.full
+def test_a_real_compile_worker_repairs_under_the_parents_settings():
+    environment = {"PYTHONPATH": flagtree.search_path(), "TRITON_BACKENDS_IN_TREE": "1"}
     done = support.python(flagtree.HERE / "inductor_child.py", env=environment)
     assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
-
-
-def test_a_graph_cached_before_the_install_is_not_served(seen):
-    assert seen["cache"][:4] == ["miss", "hit", "miss", "hit"]
-
-
-def test_other_settings_miss_the_cache_and_stock_finds_its_own_again(seen):
-    assert seen["cache"][4:] == ["miss", "miss", "miss", "miss", "hit"]
-
-
-def test_a_compile_worker_repairs(seen):
-    assert "elect-leader" in seen["worker"]
+    as_started, as_sent = json.loads(done.stdout)
+    assert "elect-leader" in as_started and "bound-waits" not in as_started and "bound-waits" in as_sent
 
 
 def test_inductor_may_be_what_imports_triton_and_so_the_entry_point():
