@@ -16,6 +16,8 @@ _COMPARISONS: dict[type, Callable[[Any, Any], object]] = {
 }
 #: `x % n` still counts up, as far as Triton knows, if both are multiples of two.
 _KEEP_COUNTING = (ast.Add, ast.Sub, ast.Mod)
+#: Triton refuses floats for these.
+_OF_INTEGERS = (ast.BitAnd, ast.BitOr, ast.BitXor, ast.LShift, ast.RShift, ast.FloorDiv, ast.Invert, ast.Not)
 
 
 def binary(op: ast.operator, left: Value, right: Value) -> Value:
@@ -24,7 +26,7 @@ def binary(op: ast.operator, left: Value, right: Value) -> Value:
         counts_up = any(a.counts_up and not b.rank and b.may_be(1) for a, b in ((left, right), (right, left)))
     else:
         counts_up = isinstance(op, _KEEP_COUNTING) and (left.counts_up or right.counts_up)
-    return computed([left, right])._replace(counts_up=counts_up)
+    return _typed(op, computed([left, right])._replace(counts_up=counts_up))
 
 
 def compare(ops: list[ast.cmpop], operands: list[Value]) -> Value:
@@ -44,7 +46,11 @@ def logical(op: ast.boolop, operands: list[Value]) -> Value:
 def unary(op: ast.unaryop, operand: Value) -> Value:
     if isinstance(op, ast.Not) and operand.truth is not None:
         return constant(not operand.truth)
-    return computed([operand])
+    return _typed(op, computed([operand]))
+
+
+def _typed(op: ast.AST, result: Value) -> Value:
+    return result._replace(element=Element.INTEGER) if isinstance(op, _OF_INTEGERS) else result
 
 
 def subscript(value: Value, index: ast.expr) -> Value:

@@ -59,14 +59,22 @@ def _synchronises(access: Access, needed: set[Origin], accesses: list[Access]) -
     return access.name in ("cas", "poll") or unlocks or sem.may_be("acquire", "release") or access in needed
 
 
-def _of_tensor_atomic(access: Access, is_needed: bool) -> Iterator[tuple[str, str]]:
+def _may_be_halves(access: Access, accesses: list[Access]) -> bool:
+    """Whether an atomic may be on f16 or bf16. One whose result goes into an address is not."""
+    pointer, value = access.arguments["pointer"], access.arguments["val"]
+    if value.element is not Element.UNKNOWN or pointer.pointee is not Element.UNKNOWN:
+        return False
+    return not any(access in each.arguments["pointer"].origins for each in accesses)
+
+
+def _of_tensor_atomic(access: Access, is_needed: bool, accesses: list[Access]) -> Iterator[tuple[str, str]]:
     pointer, value = access.arguments["pointer"], access.arguments["val"]
     if (
         access.name == "add"
         and access.is_masked
         and access.arguments["mask"].rank
         and pointer.counts_up
-        and value.element is Element.UNKNOWN
+        and _may_be_halves(access, accesses)
     ):
         yield (
             "masked-pair",
@@ -177,7 +185,7 @@ def faults(events: Events) -> list[Fault]:
     for access in events.accesses:
         problems = [*_of_order(access)] if synchronising else []
         if access.is_atomic and access.is_tensor:
-            problems += _of_tensor_atomic(access, access in needed)
+            problems += _of_tensor_atomic(access, access in needed, events.accesses)
         if access in synchronising and not problems:
             problems.append(
                 (

@@ -25,8 +25,9 @@ _SCANS = {"cumsum", "cumprod", "associative_scan", "sort", "softmax", "histogram
 _BARRIERS = {"debug_barrier", "thread_barrier", "barrier"}
 #: The functions in which threads pass data to each other, or meet.
 EXCHANGES = {*_REDUCTIONS, *_SCANS, *_BARRIERS, "dot", "dot_scaled"}
-_STATIC = {"constexpr", "static_assert", "static_print", "len", "isinstance", "pointer_type"}
+_STATIC = {"constexpr", "static_assert", "static_print", "len", "isinstance"}
 _HINTS = {"multiple_of", "max_contiguous", "max_constancy", "convert_layout", "assume"}
+_COUNTS = {"argmax", "argmin", "histogram", "xor_sum", "cdiv", "umulhi", "randint", "popc", "clz", "ffs"}
 _RESHAPES = {"reshape", "view", "broadcast_to"}
 
 
@@ -46,7 +47,10 @@ class Call(NamedTuple):
 
 
 def _element(dtype: Value) -> Element:
-    names = {each.parts[-1] for each in dtype.names if isinstance(each, Outside)}
+    return element_named({each.parts[-1] for each in dtype.names if isinstance(each, Outside)})
+
+
+def element_named(names: set[str]) -> Element:
     if names and all(name.startswith(("int", "uint")) for name in names):
         return Element.INTEGER
     return Element.WIDE_FLOAT if names and names <= {"float32", "float64"} else Element.UNKNOWN
@@ -79,7 +83,7 @@ def _access(call: Call, events: Events, past: Past) -> Value:
         past.branch(f"{shape} {'atomic' if access.is_atomic else name}")
     else:
         past.compute("load")
-    return Value(pointer.rank, origins=frozenset([access]))
+    return Value(pointer.rank, pointer.pointee, origins=frozenset([access]))
 
 
 def _exchange(call: Call, events: Events, past: Past) -> Value:
@@ -87,6 +91,10 @@ def _exchange(call: Call, events: Events, past: Past) -> Value:
     past.open_write = None
     data = call.argument(0, "input")
     result = computed([data])._replace(is_static=False)
+    if call.name in _COUNTS:
+        result = result._replace(element=Element.INTEGER)
+    elif "dtype" in call.keywords:
+        result = result._replace(element=_element(call.keywords["dtype"]))
     if call.name in _BARRIERS:
         past.compute("barrier")
         return NONE
@@ -107,6 +115,8 @@ def apply(call: Call, events: Events, past: Past) -> Value:
     if name in _HINTS or name == "constexpr":
         return first
     result = computed(call.operands)
+    if name == "pointer_type":
+        return Value(is_static=True, pointee=_element(call.argument(0, "element_ty")))
     if name in _STATIC:
         return result._replace(rank=0, is_static=True)
     if name in ("zeros", "full"):
@@ -117,7 +127,17 @@ def apply(call: Call, events: Events, past: Past) -> Value:
     if name in ("arange", "program_id", "num_programs"):
         return Value(int(name == "arange"), Element.INTEGER, counts_up=name == "arange")
     if name in ("to", "cast"):
-        return first._replace(element=_element(call.argument(1, "dtype")), constants=None)
+        dtype = call.argument(1, "dtype")
+        return first._replace(element=_element(dtype), pointee=dtype.pointee, constants=None)
+    if name in ("zeros_like", "full_like"):
+        dtype = call.argument(2, "dtype")
+        return result._replace(element=first.element if dtype is NONE else _element(dtype))
+    if name == "alloc":  # In LDS.
+        return result._replace(pointee=_element(call.argument(1, "dtype")))
+    if name == "where":
+        result = result._replace(element=computed([call.argument(1, "x"), call.argument(2, "y")]).element)
+    if name in _COUNTS:
+        return result._replace(element=Element.INTEGER)
     if name in _RESHAPES:
         return first._replace(rank=_rank(call.positional[1:] or [call.argument(1, "shape")]))
     if name in ("expand_dims", "join"):

@@ -3,6 +3,7 @@
 import ast
 import functools
 import re
+import sys
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,8 +11,13 @@ from dataclasses import dataclass
 from importlib.util import decode_source
 from itertools import chain
 
+from .._audit import Finding
+from . import notebooks
+
 #: Python needs about a hundred times as much memory to hold a file's tree.
 MAX_BYTES = 8 << 20
+#: Most of a notebook is the output of its cells.
+MAX_NOTEBOOK_BYTES = 64 << 20
 
 _WRAPS = re.compile(r"jit\(\s*\w+\s*[,)]")
 _ALWAYS_BIND = {ast.FunctionDef, ast.Import, ast.ImportFrom}
@@ -39,21 +45,43 @@ class Import:
 Binding = ast.FunctionDef | Import | ast.expr
 
 
-def _parse(path: str) -> tuple[ast.Module, str]:
+def _read(path: str, most: int) -> str:
     try:
         with open(path, "rb") as stream:
-            data = stream.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise UnreadableSource(f"it is larger than the limit of {MAX_BYTES >> 20} MiB")
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # Such as a bad escape in a string, which is not our business.
-            return ast.parse(data), decode_source(data)
+            data = stream.read(most + 1)
+        if len(data) > most:
+            raise UnreadableSource(f"it is larger than the limit of {most >> 20} MiB")
+        return decode_source(data)
     except OSError as error:
         raise UnreadableSource(error.strerror) from None
+    except (SyntaxError, ValueError, LookupError) as error:
+        raise UnreadableSource(f"Python cannot decode it ({error}): save it as UTF-8") from None
+
+
+def _read_notebook(path: str) -> tuple[str, list[notebooks.Line]]:
+    try:
+        text, lines = notebooks.code_of(_read(path, MAX_NOTEBOOK_BYTES))
+    except ValueError as error:
+        raise UnreadableSource(f"it is not a notebook ({error})") from None
+    if len(text) > MAX_BYTES:
+        raise UnreadableSource(f"its code is larger than the limit of {MAX_BYTES >> 20} MiB")
+    return text, lines
+
+
+def _parse(path: str) -> tuple[ast.Module, str, list[notebooks.Line]]:
+    lines: list[notebooks.Line] = []
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # Such as a bad escape in a string, which is not our business.
+            is_notebook = path.lower().endswith(notebooks.SUFFIX)
+            text, lines = _read_notebook(path) if is_notebook else (_read(path, MAX_BYTES), lines)
+            return ast.parse(text), text, lines
     except SyntaxError as error:
-        where = f"line {error.lineno}: " if error.lineno else ""
-        raise UnreadableSource(f"it does not parse ({where}{error.msg})") from None
-    except (ValueError, LookupError) as error:
+        line = error.lineno
+        where = f"{lines[min(line, len(lines)) - 1] if lines else f'line {line}'}: " if line else ""
+        python = f"{sys.version_info.major}.{sys.version_info.minor}"
+        raise UnreadableSource(f"it does not parse as Python {python} ({where}{error.msg})") from None
+    except ValueError as error:
         raise UnreadableSource(f"it does not parse ({error})") from None
     except (RecursionError, MemoryError):
         raise UnreadableSource("it nests too deeply for Python's parser") from None
@@ -98,7 +126,7 @@ class Module:
     def __init__(self, path: str, real_path: str) -> None:
         self.path = path
         self.real_path = real_path
-        self.tree, self.text = _parse(path)
+        self.tree, self.text, self._in_notebook = _parse(path)
         self.lines = self.text.split("\n")
         self.functions: list[ast.FunctionDef] = []
         self.bindings: defaultdict[str, list[Binding]] = defaultdict(list)
@@ -150,6 +178,19 @@ class Module:
             if any(isinstance(each, Import) and "language" in each.parts for each in bindings)
         }
         return re.compile(rf"(?:{'|'.join(sorted({'tl', 'language', *imported}))})(?:\.\w+)*\(")
+
+    def located(self, finding: Finding) -> Finding:
+        """The finding of a kernel in this file. In a notebook, its lines become those of the file."""
+        if not self._in_notebook:
+            return finding
+        callers = tuple(
+            (file, self._in_notebook[line - 1].in_file if file == self.path else line)
+            for file, line in finding.callers
+        )
+        if finding.file != self.path or not finding.line:
+            return finding._replace(callers=callers)
+        line = self._in_notebook[finding.line - 1]
+        return finding._replace(line=line.in_file, callers=callers, problem=f"In {line}: {finding.problem}")
 
     def source_of(self, function: ast.FunctionDef) -> str:
         return "\n".join(self.lines[function.lineno - 1 : function.end_lineno])

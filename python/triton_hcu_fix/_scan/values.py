@@ -52,6 +52,8 @@ class Value(NamedTuple):
     #: The functions or types that it may name.
     names: tuple[Function | Outside, ...] = ()
     items: tuple["Value", ...] | None = None
+    #: For a pointer, or a pointer's type: the type of what it points at.
+    pointee: Element = Element.UNKNOWN
 
     def may_be(self, *constants: object) -> bool:
         return self.constants is None or self.is_sometimes(*constants)
@@ -81,12 +83,14 @@ NONE = constant(None)
 def computed(operands: Iterable[Value]) -> Value:
     """The result of some elementwise operation."""
     rank, elements, origins, is_static = 0, [], NONE.origins, True
+    pointee = Element.UNKNOWN
     for each in operands:
         rank = max(rank, each.rank)
         elements.append(each.element)
         origins |= each.origins
         is_static &= each.is_static
-    return Value(rank, max(elements), origins, is_static) if elements else Value()
+        pointee = each.pointee if pointee is Element.UNKNOWN else pointee
+    return Value(rank, max(elements), origins, is_static, pointee=pointee) if elements else Value()
 
 
 def sequence(items: Iterable[Value]) -> Value:
@@ -103,6 +107,7 @@ def either(one: Value, other: Value) -> Value:
     constants = (one.constants or frozenset()) | (other.constants or frozenset())
     return computed([one, other])._replace(
         element=one.element if one.element == other.element else Element.UNKNOWN,
+        pointee=one.pointee if one.pointee == other.pointee else Element.UNKNOWN,
         counts_up=one.counts_up or other.counts_up,
         constants=constants if known and len(constants) <= _MAX_CONSTANTS else None,
         names=tuple(dict.fromkeys(one.names + other.names)),

@@ -5,6 +5,7 @@ variable that the loop assigns standing for its value on any trip.
 """
 
 import ast
+import re
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
@@ -46,9 +47,12 @@ def _joined(one: Variables, other: Variables) -> Variables:
 
 
 def _parameter(node: ast.arg) -> Value:
-    if node.annotation and "constexpr" in ast.unparse(node.annotation):
+    annotation = ast.unparse(node.annotation) if node.annotation else ""
+    if "constexpr" in annotation:
         return Value(is_static=True)
-    return Value(origins=frozenset([Origin()]))
+    element = language.element_named(set(re.findall(r"\b(?:u?int|b?float)\d+", annotation)))
+    value = Value(origins=frozenset([Origin()]))
+    return value._replace(pointee=element) if "pointer" in annotation else value._replace(element=element)
 
 
 def walk(names: Names, kernel: Function) -> Events:
@@ -181,6 +185,8 @@ class _Walker:
             origin.inputs = frame.variables[name].origins
         frame.variables = _joined(entering, frame.variables)
         if not is_unrolled:
+            for name in carried:  # A loop may not change the type of what it carries.
+                frame.variables[name] = frame.variables[name]._replace(element=entering[name].element)
             if not is_while:
                 self._past.compute("Add")
             inside, exchanged = events.accesses[accesses:], events.exchanges > exchanges

@@ -63,11 +63,11 @@ def test_files_are_decoded_as_python_decodes_them(scan, write, encode):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"x = 1\ndef broken(:\n", "does not parse (line 2"),
-        (b"x = '\xe9'\n", "does not parse"),
-        (b"# coding: none\n", "does not parse"),
-        (b"# coding: hex\n", "does not parse"),
-        ("x = 1".encode("utf-16"), "does not parse"),
+        (b"x = 1\ndef broken(:\n", "(line 2: invalid syntax)"),
+        (b"x = '\xe9'\n", "save it as UTF-8"),
+        (b"# coding: none\n", "unknown encoding"),
+        (b"# coding: hex\n", "cannot decode"),
+        ("x = 1".encode("utf-16"), "save it as UTF-8"),
         (b"x = " + b"-" * 100_000 + b"1", "nests too deeply"),
         (b"#" * (modules.MAX_BYTES + 1), "limit of 8 MiB"),
     ],
@@ -76,12 +76,64 @@ def test_files_are_decoded_as_python_decodes_them(scan, write, encode):
 def test_a_bad_file_is_reported_and_the_rest_goes_on(scan, write, tmp_path, content, cause):
     good = write("good.py", EXPOSED)
     (tmp_path / "bad.py").write_bytes(content)
-    for paths, status in (([tmp_path], 0), ([tmp_path / "bad.py", good], 2)):
+    for paths in ([tmp_path], [tmp_path / "bad.py", good]):
         done = scan(*paths)
-        assert done.status == status and "1 warning, 1 file not scanned" in done.out
+        assert done.status == 2 and "1 warning, 1 file not scanned" in done.out
         assert (
             f"cannot scan {tmp_path}/bad.py: " in done.err and cause in done.err and done.err.count("\n") == 1
         )
+
+
+def test_exclude_ignore_and_links_to_folders(scan, write, tmp_path):
+    write("elsewhere/lock.py", EXPOSED)
+    top = write("top/old/bad.py", "(").parents[1]
+    (top / "link").symlink_to(tmp_path / "elsewhere")
+    assert scan(top).status == 2
+    done = scan("--exclude", "old", top)
+    assert done.status == 0 and "top/link/lock.py:5 in unlock" in done.out
+    done = scan("--exclude", "*/bad.py", "--ignore", "masked-pair,one-thread-order", top)
+    assert done.status == 0 and done.out.endswith("0 warnings, 1 ignored.\n")
+    done = scan("--ignore", "nothing", top)
+    assert done.status == 2 and "no rule is called 'nothing'" in done.err
+
+
+def notebook(*sources):
+    cells = [{"cell_type": "markdown", "source": ["    tl.atomic_xchg(p, 0)  # libéré"]}]
+    return {"cells": cells + [{"cell_type": "code", "source": each.splitlines(True)} for each in sources]}
+
+
+@pytest.mark.parametrize("style", [{"indent": 1, "ensure_ascii": False}, {"indent": 4}, {}])
+def test_a_notebook_is_read_past_its_magics(listed, tmp_path, style):
+    cells = notebook(
+        "!pip install \\\n  triton\n%load_ext autoreload\nimport triton\nif True:\n    out = !ls",
+        "%%bash\nfor i in 1 2; do echo $i; done",
+        "import triton.language as tl\nrest = (5\n%len('ab'))\n",
+        "",
+        "tl.load?",
+        f"%%time\n\n{PLAIN}\n{EXPOSED}",
+    )
+    text = json.dumps(cells, **style)
+    (tmp_path / "k.ipynb").write_text(text)
+    [found] = listed(tmp_path)
+    assert found["kernel"] == "unlock" and found["message"].startswith("In cell 7, line 9: ")
+    assert found["line"] == text.count("\n", 0, text.rindex("atomic_xchg")) + 1
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('{"cells": [', "it is not a notebook (Expecting value"),
+        ("[]", "lacks the cells"),
+        ('{"cells": [{"cell_type": "code", "source": [1]}]}', "lacks the cells"),
+        (json.dumps(notebook("x = 1", "x = 2\ndef (")), "(cell 3, line 2: invalid syntax)"),
+        (json.dumps(notebook(f"%%bash\ncat > k.py <<END;;\n{EXPOSED}END")), "does not parse"),
+    ],
+    ids=["cut short", "no object", "no text", "syntax", "a kernel in a shell's cell"],
+)
+def test_a_bad_notebook_is_reported(scan, write, content, cause):
+    write("good.py", PLAIN)
+    done = scan(write("bad.ipynb", content, imports="").parent)
+    assert done.status == 2 and cause in done.err and "1 file not scanned" in done.out
 
 
 def test_a_kernel_beyond_the_limits_is_reported(scan, write, monkeypatch):

@@ -65,6 +65,31 @@ BODIES = {
     "a count in memory": "while tl.load(p) > 0:\n    tl.store(p, tl.load(p) - 1)",
     "masked halves": "tl.atomic_add(p + lane, tl.load(q + lane), mask=lane < n)  # masked-pair",
     "masked singles": "tl.atomic_add(p + lane, tl.load(q + lane).to(tl.float32), mask=lane < n)",
+    **{
+        f"masked integers: {value}": f"x = tl.load(q + lane)\ntl.atomic_add(p + lane, {value}, mask=lane < n)"
+        for value in (
+            *(
+                "x & 1",
+                "x >> n",
+                "x // n",
+                "~x",
+                "tl.cdiv(x, n)",
+                "tl.where(x, 1, 0)",
+                "tl.histogram(x, 256)",
+            ),
+            *("tl.argmax(x[:, None], 1)", "tl.cumsum(x, dtype=tl.int32)", "tl.zeros_like(lane) + 1"),
+            "tl.load(q.to(tl.pointer_type(tl.int32)) + lane)",
+        )
+    },
+    "masked halves by choice": "tl.atomic_add(p + lane, tl.where(lane, n, 0), mask=lane < n)  # masked-pair",
+    "a masked add to integers": "tl.atomic_add(p.to(tl.pointer_type(tl.int32)) + lane, n, mask=lane < n)",
+    "masked counts from a loop": """
+        total = tl.zeros([256], tl.int32)
+        for i in range(n):
+            total += tl.load(q + lane)
+        tl.atomic_add(p + lane, total, mask=lane < n)
+    """,
+    "masked offsets": "tl.store(q + tl.atomic_add(p + lane, n, mask=lane < n), 1)  # unshared-result",
     "masked halves far apart": "tl.atomic_add(p + lane * 4, tl.load(q + lane), mask=lane < n)",
     "unmasked halves": "tl.atomic_add(p + lane, tl.load(q + lane))",
     "a row's sums": "tl.atomic_xchg(p + tl.sum(lane[:, None] + lane[None, :], 1), 1)  # uncompilable-atomic",
