@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from .. import _RUN, __version__
+from .._support import disk, termination
 from .._support.errors import InputError
 from .._support.terminal import printable
 
@@ -16,7 +17,7 @@ _PROGRAM = "triton-hcu-fix"
 #: Each command's module, and its summary.
 _COMMANDS = {
     "repro": ("repro", "compile and run cases, stock beside repaired"),
-    "run": ("run.command", "run a script or a module with its kernels on the executor"),
+    "run": ("run", "run a script or a module with its kernels on the executor"),
     "check": ("check.command", "audit compiled kernels"),
     "scan": ("scan", "list the exposed kernels in Python source"),
     "opt": ("opt", "run passes on MLIR text"),
@@ -49,17 +50,33 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.pop(_RUN, None)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    with termination.handled():
+        return _guarded(sys.argv[1:] if argv is None else argv)
+
+
+def _guarded(argv: Sequence[str]) -> int:
     try:
-        status = _dispatch(sys.argv[1:] if argv is None else argv)
+        status = _dispatch(argv)
         sys.stdout.flush()
         return status
     except InputError as error:
-        print(f"{_PROGRAM}: error: {printable(str(error))}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        print(f"{_PROGRAM}: interrupted", file=sys.stderr)
-        return 130
-    except BrokenPipeError:
-        # The reader has gone, as with `| head`. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        return _leave(f"error: {printable(str(error))}", 2)
+    except KeyboardInterrupt as error:
+        return _leave("terminated" if isinstance(error, termination.Terminated) else "interrupted", 130)
+    except BrokenPipeError:  # The reader has gone, as with `| head`.
+        return _leave(None, 141)
+    except Exception as error:
+        if message := disk.lack_of_room(error):
+            return _leave(f"error: {printable(message)}", 2)
+        raise
+
+
+def _leave(message: str | None, status: int) -> int:
+    for stream, text in ((sys.stdout, ""), (sys.stderr, f"{_PROGRAM}: {message}\n" if message else "")):
+        try:
+            stream.write(text)
+            stream.flush()
+        except OSError:
+            # Python would complain again when it flushes at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    return status

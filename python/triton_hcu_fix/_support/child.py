@@ -18,6 +18,7 @@ from collections.abc import Callable, Mapping, Sequence
 from multiprocessing.connection import Connection, Pipe
 from typing import ParamSpec, TextIO, TypeVar
 
+from . import disk
 from .errors import InputError, RepairError
 
 _P = ParamSpec("_P")
@@ -92,7 +93,10 @@ class Child:
                 if self._on_status:
                     self._on_status(status)
         except (EOFError, OSError):
-            raise Lost(phase, False, self._obituary()) from None
+            reason = self._obituary()
+            if message := disk.lack_of_room(f"{reason} {self.native_error()} {self.last_words()}"):
+                raise InputError(message) from None
+            raise Lost(phase, False, reason) from None
         self.stop()
         raise Lost(phase, True, f"no end after {patience:g} s, so the process was killed")
 
@@ -120,12 +124,15 @@ class Child:
         # A process that is stuck in a hung device's driver may never die.
         with contextlib.suppress(subprocess.TimeoutExpired):
             process.wait(10)
+        self._scratch.cleanup()
 
     def _start(self) -> None:
         self._log = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 (it outlives the process)
+        # A child that is killed in the midst of a compile cannot remove its own files.
+        self._scratch = tempfile.TemporaryDirectory(prefix="triton-hcu-fix-", ignore_cleanup_errors=True)
         self._connection, theirs = Pipe()
         python = [sys.executable, "-u", *(flag for flag, is_set in _FLAGS.items() if is_set)]
-        environment = {**os.environ, **self._environment}
+        environment = {**os.environ, "TMPDIR": self._scratch.name, **self._environment}
         environment.pop("PYTHONOPTIMIZE", None)  # It would strip the asserts that cases check with.
         with theirs:
             self._process = subprocess.Popen(
@@ -181,6 +188,10 @@ def serve(descriptor: int) -> None:
             connection.send(("raise", InputError(str(error))))
         except RepairError as error:
             connection.send(("raise", RepairError(str(error))))
+        except Exception as error:
+            if not (message := disk.lack_of_room(error)):
+                raise
+            connection.send(("raise", InputError(message)))
 
 
 def _listen(connection: Connection, requests: "queue.SimpleQueue[bytes]") -> None:

@@ -12,7 +12,7 @@ class Device(BareDevice):
     arch: "gfx90a" (the default), "gfx942", or one of Hygon's names: gfx90a with Hygon's memory model.
     seed: picks the schedule and replays it. 0, the default, is round robin; any 8 in a row cover every kind.
     noise: LDS, scratch and registers start as noise and not as zeros.
-    races: a data race raises `RaceError`.
+    races: a data race raises `RaceError`. Off by default, except under `run`.
     resident: the most workgroups on the chip at once. By default, as many of each kernel's as it holds.
     step_limit: the wave-instructions after which a launch raises `StepLimitError`.
     progress: whether a long launch shows progress on stderr, or a function to call instead with the
@@ -20,7 +20,7 @@ class Device(BareDevice):
     cuda: torch's "cuda" device means this one, so that code written for a GPU runs unchanged.
 
     An option that is left out is that of `run` or of pytest's `--hcu-*`, if they give it. Race detection that
-    they ask for cannot be turned off.
+    `--races` or `--hcu-races` asks for cannot be turned off.
     """
 
     def __enter__(self) -> "Device":

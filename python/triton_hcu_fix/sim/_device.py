@@ -57,7 +57,7 @@ class BareDevice:
         seed: int = _LEFT_OUT,
         *,
         noise: bool = _LEFT_OUT,
-        races: bool = False,
+        races: bool = _LEFT_OUT,
         resident: int | None = _LEFT_OUT,
         step_limit: int = _LEFT_OUT,
         progress: bool | Progress = True,
@@ -69,6 +69,7 @@ class BareDevice:
         _host.check_arch(arch)
         self.seed = _integer("seed", _chosen("seed", seed, 0), 0, 2**64 - 1)
         self.noise = bool(_chosen("noise", noise, False))
+        races = requested().get("races", _RUN in os.environ) if races is _LEFT_OUT else races
         self.races = bool(races or requested().get("races"))
         self.resident = (
             None if resident is None else _integer("resident", resident, 1, _executor.MAX_WORKGROUPS)

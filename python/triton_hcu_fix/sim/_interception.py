@@ -6,6 +6,9 @@ All of it is process-wide, as Triton's driver is, and lasts until the last open 
 import contextlib
 import contextvars
 import functools
+import json
+import math
+import os
 import threading
 import weakref
 from collections.abc import Callable, Iterator
@@ -16,6 +19,7 @@ from triton.runtime import autotuner
 from triton.runtime.autotuner import Autotuner
 from triton.runtime.jit import JITFunction
 
+from .. import _RUN
 from .._hosts import offline
 from . import _binaries, _driver
 from ._arguments import adapt
@@ -26,6 +30,8 @@ _lock = threading.RLock()
 _installed = contextlib.ExitStack()
 #: The configurations chosen on the executor, by autotuner and chip.
 _tuned: "weakref.WeakKeyDictionary[Any, dict[str, dict[Any, Any]]]" = weakref.WeakKeyDictionary()
+#: For `--first-config`: by autotuner, the arguments for which a configuration has run, and its cost.
+_settled: "weakref.WeakKeyDictionary[Any, tuple[object, Any]]" = weakref.WeakKeyDictionary()
 #: Whether Triton, and not the user's program, is running.
 launching = contextvars.ContextVar("launching", default=False)
 
@@ -84,7 +90,10 @@ def _choosing_apart(run: Callable[..., Any]) -> Callable[..., Any]:
         if tuner.cache is not cache:
             with _lock:
                 _installed.enter_context(patched(tuner, cache=cache, cache_results=False))
-        return run(tuner, *arguments, **keywords)
+        try:
+            return run(tuner, *arguments, **keywords)
+        finally:
+            _settled.pop(tuner, None)  # It holds the launch's tensors.
 
     return wrapper
 
@@ -98,9 +107,23 @@ def _counting(bench: Callable[..., Any]) -> Callable[..., Any]:
             with _lock:
                 own = patched(tuner, do_bench=_driver.count_instructions, use_cuda_graph=False)
                 _installed.enter_context(own)
-        return bench(tuner, *arguments, **keywords)
+        if not takes_first_config():
+            return bench(tuner, *arguments, **keywords)
+        # A tuner makes `nargs` anew for each launch, and keeps it while it tries its configurations.
+        nargs, cost = _settled.get(tuner, (object(), None))
+        if nargs is tuner.nargs:
+            return [math.inf] * len(cost) if isinstance(cost, list) else math.inf
+        cost = bench(tuner, *arguments, **keywords)
+        if (cost[0] if isinstance(cost, list) else cost) < math.inf:
+            _settled[tuner] = tuner.nargs, cost
+        return cost
 
     return wrapper
+
+
+def takes_first_config() -> bool:
+    """Whether `run` was given `--first-config`."""
+    return _RUN in os.environ and bool(json.loads(os.environ[_RUN])["first_config"])
 
 
 def _loading_assembly(initialise: Callable[[Any], None]) -> Callable[[Any], None]:

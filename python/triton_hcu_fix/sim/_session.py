@@ -9,13 +9,14 @@ import importlib.util
 import json
 import os
 import shutil
+import struct
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from .. import _RUN
-from .._support import notify
+from .._support import notify, termination
 from .._support.errors import InputError
 from . import _device, _host
 from ._context import Device
@@ -24,6 +25,8 @@ from ._kernel import Kernel
 from ._launches import Launch
 from ._patches import patched
 
+#: A launch in the shared file: its chip and its seed.
+_LAUNCH = struct.Struct("<BQ")
 #: The device of `run`, once it is open in this process.
 _opened: list[Device] = []
 #: The device that a child process has joined. It stays open until the process ends.
@@ -33,17 +36,25 @@ _joined = contextlib.ExitStack()
 class Session:
     def __init__(self, folder: str, device: Device) -> None:
         self._folder, self._process = folder, os.getpid()
-        # Files, because a forked child ends with no chance to report. A launch is one byte: its chip.
+        # Files, because a forked child ends with no chance to report.
         self._launches, self._failure = Path(folder, "launches"), Path(folder, "failure")
         self.device = device
 
     def launches(self) -> int:
         """In all processes, and on devices that the program opened itself too."""
-        return self._launches.stat().st_size
+        return self._launches.stat().st_size // _LAUNCH.size
+
+    def seeds(self) -> list[int]:
+        """Those that the launches ran with."""
+        return sorted({seed for _, seed in self._records()})
+
+    def _records(self) -> Iterator[tuple[int, ...]]:
+        size = self.launches() * _LAUNCH.size
+        return _LAUNCH.iter_unpack(self._launches.read_bytes()[:size])
 
     def targets(self) -> list[Any]:
         """Those that the launches ran on."""
-        archs = [_host.ARCHS[index] for index in sorted(set(self._launches.read_bytes()))]
+        archs = [_host.ARCHS[index] for index in sorted({chip for chip, _ in self._records()})]
         return [dataclasses.replace(self.device.target, arch=arch) for arch in archs or [self.device.arch]]
 
     def is_in_fork(self) -> bool:
@@ -71,11 +82,25 @@ class Session:
             context.callback(_opened.pop)
             yield
 
+    @contextlib.contextmanager
+    def before_os_exit(self, conclude: Callable[[int], int]) -> Iterator[None]:
+        """`os._exit` passes by every `finally` and every handler. `conclude` gives the exit status."""
+        leave = os._exit
+
+        def conclude_and_leave(status: int) -> NoReturn:
+            with contextlib.suppress(OSError):
+                status = conclude(status)
+            self.remove_folder()
+            leave(status)
+
+        with patched(os, _exit=conclude_and_leave):
+            yield
+
     def _note(self, device: _device.BareDevice, launch: Launch) -> None:
         # The first failure may be there already, and a child may outlive the folder.
         with contextlib.suppress(FileExistsError, FileNotFoundError):
             with self._launches.open("ab") as file:
-                file.write(bytes([_host.ARCHS.index(device.arch)]))
+                file.write(_LAUNCH.pack(_host.ARCHS.index(device.arch), device.seed))
             if device is self.device and launch.outcome != "ok":
                 with self._failure.open("x", encoding="utf-8") as text:
                     text.write(str(ERRORS[launch.outcome](launch)))
@@ -91,21 +116,25 @@ class _RunDevice(Device):
 
 
 @contextlib.contextmanager
-def start_session(options: dict[str, Any]) -> Iterator[Session]:
+def start_session(options: dict[str, Any], first_config: bool = False) -> Iterator[Session]:
     """`options` are those of `sim.device`."""
-    device = _run_device(options)
+    device = _run_device({"races": True, **options})
     if device._cuda:
         _import_torch()
     # Not a `TemporaryDirectory`, which would go with the program's exit handlers.
     folder = tempfile.mkdtemp(prefix="triton-hcu-fix-")
     session = Session(folder, device)
+    termination.last_resorts.append(session.remove_folder)
     try:
         with session.opened():
-            os.environ[_RUN] = json.dumps({"folder": folder, "options": options})
+            os.environ[_RUN] = json.dumps(
+                {"folder": folder, "options": options, "first_config": first_config}
+            )
             yield session
     finally:
         os.environ.pop(_RUN, None)
         session.remove_folder()
+        termination.last_resorts.remove(session.remove_folder)
 
 
 def _run_device(options: dict[str, Any]) -> Device:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import support
-from triton_hcu_fix._cli.run.command import configure
+from triton_hcu_fix._cli.run import configure
 
 SCRIPT = Path(__file__).parent / "scripts" / "grid_barrier.py"
 
@@ -69,17 +69,60 @@ def test_a_failure_that_a_late_thread_swallows_still_fails(tmp_path):
     assert "poke faulted on the simulated gfx90a (seed 5" in done.stderr
 
 
-def test_a_run_with_no_launch_ends_with_a_warning(tmp_path):
+def test_a_run_with_no_launch_fails_unless_that_is_allowed(tmp_path):
     done = run_without_torch(tmp_path, "print('fine')")
-    assert (done.returncode, done.stdout) == (0, "fine\n")
-    assert "NO KERNEL WAS LAUNCHED" in done.stderr.splitlines()[-4] and done.stderr.endswith("!!!\n")
+    assert (done.returncode, done.stdout) == (1, "fine\n")
+    assert "no kernel was launched" in done.stderr and "--allow-no-launch" in done.stderr
+    assert run_without_torch(tmp_path, "import os; os._exit(0)").returncode == 1
+    assert run_without_torch(tmp_path, "print('fine')", "--allow-no-launch").returncode == 0
 
 
-def test_a_race_fails_only_when_asked(tmp_path):
-    source = "import numpy, sim_kernels; sim_kernels.increment_unlocked[(2,)](numpy.zeros(1, 'int32'))"
-    assert run_without_torch(tmp_path, source).returncode == 0
-    done = run_without_torch(tmp_path, source, "--races")
-    assert done.returncode == 1 and "increment_unlocked has a data race" in done.stderr
+RELAXED_LOCK = """
+    import numpy as np, triton, triton.language as tl
+
+    @triton.jit
+    def count(lock, total):
+        while tl.atomic_cas(lock, 0, 1, sem="relaxed") == 1:
+            pass
+        tl.store(total, tl.load(total) + 1)
+        tl.atomic_xchg(lock, 0)
+
+    count[(4,)](np.zeros(1, np.int32), np.zeros(1, np.int32))
+"""
+
+
+def test_a_race_fails_unless_that_is_turned_off_and_the_summary_counts_schedules(tmp_path):
+    done = run_without_torch(tmp_path, RELAXED_LOCK)
+    assert done.returncode == 1 and "count has a data race" in done.stderr
+    assert done.stderr.endswith("1 schedule ran (seed 0).\n")
+    done = run_without_torch(tmp_path, RELAXED_LOCK, "--no-races", "--seed", "3", "--schedules", "2")
+    assert done.returncode == 0 and done.stderr.count(" ran (") == 1
+    assert "2 schedules ran (seeds 3 to 4)" in done.stderr and "give --seed 5 --schedules 2" in done.stderr
+
+
+def test_a_programs_own_device_looks_for_races_unless_it_says_not_to(tmp_path):
+    source = "from triton_hcu_fix import sim; print(sim.device().races, sim.device(races=False).races)"
+    assert run_without_torch(tmp_path, source).stdout == "True False\n"
+
+
+def test_first_config_takes_the_first_that_compiles_and_tries_no_other(tmp_path):
+    source = """
+        import numpy as np, triton, triton.language as tl
+
+        @triton.autotune([triton.Config({"N": n}) for n in (0, 9, 1)], key=["key"])
+        @triton.jit
+        def note(seen, key, N: tl.constexpr):
+            tl.static_assert(N > 0)
+            for index in tl.static_range(N):
+                tl.store(seen + N + index * 16, 1)
+
+        for key in (2, 3):
+            seen = np.zeros(256, np.int32)
+            note[(1,)](seen, key)
+            print(note.best_config.kwargs["N"], np.flatnonzero(seen[:16]).tolist())
+    """
+    assert run_without_torch(tmp_path, source).stdout == "1 [1, 9]\n" * 2
+    assert run_without_torch(tmp_path, source, "--first-config").stdout == "9 [9]\n" * 2
 
 
 def test_the_options_reach_a_device_that_the_program_opens(tmp_path):

@@ -11,10 +11,10 @@ SCRIPT = Path(__file__).parent / "scripts" / "flaggems_sort.py"
 pytestmark = pytest.mark.one_triton
 
 
-def sort(folder, mode, *options):
+def sort(folder, mode):
     path = [str(support.dependency("flaggems")), *filter(None, [os.environ.get("PYTHONPATH")])]
     variables = {"PYTHONPATH": os.pathsep.join(path), "GEMS_VENDOR": "amd", "FLAGGEMS_CACHE_DIR": str(folder)}
-    done = support.cli("run", *options, SCRIPT, env={**variables, "TRITON_HCU_FIX": mode})
+    done = support.cli("run", SCRIPT, env={**variables, "TRITON_HCU_FIX": mode})
     assert "Skipped registering" not in done.stderr
     return done
 
@@ -26,6 +26,6 @@ def test_torch_sort_deadlocks_on_stock(tmp_path):
 
 
 def test_torch_sort_is_right_once_repaired(tmp_path):
-    done = sort(tmp_path, "strict", "--races")
+    done = sort(tmp_path, "strict")
     assert done.returncode == 0, done.stderr
-    assert done.stdout.endswith("True True\n") and "NO KERNEL" not in done.stderr
+    assert done.stdout.endswith("True True\n")

@@ -76,7 +76,8 @@ def test_a_suite_has_the_device_at_collection_in_workers_and_in_children(tmp_pat
         r"1 of 5 passed tests launched no kernel on the executor =+\n.*test_without_a_kernel\n=+ 5 passed",
         done.stdout,
     )
-    (line,) = done.stderr.splitlines()
+    line, schedules = done.stderr.splitlines()
+    assert schedules.endswith("1 schedule ran (seed 0). Another may fail. To try more, give --schedules 8.")
     assert "simulated 7 launches" in line and "gfx942" in line and "gfx90a" not in line
 
 

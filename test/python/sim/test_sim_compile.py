@@ -8,6 +8,7 @@ import support
 import torch
 from sim_kernels import scale
 from triton_hcu_fix import sim
+from triton_hcu_fix.sim import _interception
 
 SCRIPT = Path(__file__).parent / "scripts" / "compiled.py"
 #: Autotuning would compile each kernel several times.
@@ -107,6 +108,40 @@ def test_no_chip_or_setting_is_served_anothers_graph(device):
     with sim.device("gfx942", cuda=True) as other:
         assert function(x).tolist() == [2] * 4
     assert other.last.arch == "gfx942"
+
+
+def test_a_max_autotune_gemm_runs_inductors_template(device):
+    a, b = (torch.randn(32, 32, device="cuda").half() for _ in range(2))
+    options = {"max_autotune_gemm": True, "test_configs.max_mm_configs": 2}
+    result = compiled(lambda a, b: (a @ b).relu(), **options)(a, b)
+    assert device.last.kernel.startswith("triton_tem")
+    torch.testing.assert_close(result, (a.float() @ b.float()).relu().half(), atol=2e-2, rtol=2e-2)
+
+
+def test_first_config_holds_for_inductor(device, monkeypatch):
+    monkeypatch.setattr(_interception, "takes_first_config", lambda: True)
+    x = torch.ones(64, 64, device="cuda")
+    function = torch.compile(lambda x: (x @ x, x[:9].sum(0)), mode="max-autotune-no-cudagraphs")
+    product, total = function(x)
+    assert product.eq(64).all() and total.eq(9).all() and device.launches == 2
+
+
+def test_a_compiled_flex_attention_is_refused_with_the_cause(device):
+    from torch.nn.attention.flex_attention import flex_attention
+
+    x = torch.ones(1, 1, 128, 32, device="cuda")
+    with pytest.raises(RuntimeError, match=r"cannot run a compiled flex_attention: .* not in Triton"):
+        torch.compile(flex_attention)(x, x, x)
+
+
+def test_what_a_graph_leaves_unwritten_is_noise(device):
+    def function(x):
+        out = torch.empty(8, device="cuda")
+        scale[(1,)](x, out, 4, 1, 5.0, BLOCK=64)
+        return out
+
+    result = compiled(function)(torch.ones(4, device="cuda"))
+    assert result[:4].tolist() == [5] * 4 and not (result[4:].abs() < 1e18).any()
 
 
 def test_check_audits_inductors_kernels():

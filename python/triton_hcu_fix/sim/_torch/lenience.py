@@ -28,9 +28,9 @@ _LIBRARIES = tuple(
 
 
 @contextlib.contextmanager
-def warning_of_lenience() -> Iterator[None]:
+def warning_of_lenience(is_wanted: bool = True) -> Iterator[None]:
     global _enabled
-    before, _enabled = _enabled, True
+    before, _enabled = _enabled, is_wanted
     try:
         yield
     finally:
@@ -38,7 +38,7 @@ def warning_of_lenience() -> Iterator[None]:
 
 
 def check_launch(kernel: str, arguments: Sequence[tuple[str, str, Any]]) -> None:
-    if tracing.graph.side:
+    if tracing.graph.side or not _enabled:
         return
     for name, _, value in arguments:
         # `triton.reinterpret` wraps a tensor.

@@ -13,7 +13,7 @@ import torch
 from torch.overrides import TorchFunctionMode, _get_current_function_mode_stack
 
 from .. import _driver, _interception
-from . import keys, lenience, marks, registrations, tracing
+from . import keys, lenience, marks, noise, registrations, tracing
 from .marks import CPU, CUDA, Side
 
 _Tensor = torch.Tensor
@@ -85,6 +85,8 @@ def operation(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> A
             # Its kernels are the program's own code, so the mode must stay on. This call does not ask it.
             with tracing.in_graph(None), entered():
                 result = torch._C._dispatch_call_boxed(foreign._handle, *args, **kwargs)
+        elif to_device and not faked:
+            result = noise.after(function, args, kwargs)
         else:
             result = function(*args, **kwargs)
     if where is not None and function in (torch.as_tensor, torch.asarray):

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import threading
+import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -14,6 +15,9 @@ from torch.utils._pytree import tree_leaves
 from ..._plugin import hook
 from .._patches import patched
 from . import autocast, backward, cuda_api, generators, keys, marks, mode, operators, precision
+
+#: The releases on which the tests of this imitation have passed.
+_TESTED = ("2.4", "2.10", "2.13")
 
 _lock = threading.RLock()
 _installed = contextlib.ExitStack()
@@ -41,6 +45,12 @@ def redirected() -> Iterator[None]:
 
 
 def _install() -> None:
+    if ".".join(torch.__version__.split(".")[:2]) not in _TESTED:
+        message = (
+            "triton-hcu-fix: the simulated device leans on torch's internals, and is not tested with torch "
+            f"{torch.__version__}. If torch misbehaves on it, use one of {', '.join(_TESTED)}"
+        )
+        warnings.warn(message, RuntimeWarning, stacklevel=1)
     _register_own_kernels()
     with contextlib.ExitStack() as context:
         for part in (

@@ -11,12 +11,13 @@ import threading
 import traceback
 import types
 
-from ... import sim
-from ..._support import kernel_file
-from ..._support.errors import InputError
+from .._support import disk, kernel_file
+from .._support.errors import InputError
+from ._errors import LaunchError
 
 #: Frames from these files stand above the program's own.
 _STARTERS = (__file__, kernel_file.__file__, runpy.run_module.__code__.co_filename)
+_MACHINERY = ("torch", "triton", "triton_hcu_fix", "_pytest", "pluggy")
 
 
 class Program:
@@ -50,9 +51,11 @@ class Program:
                 runpy.run_module(self._argv[0], run_name="__main__", alter_sys=True)
         except SystemExit as request:
             return _exit_status(request.code)
-        except (InputError, BrokenPipeError, sim.LaunchError):
+        except (InputError, BrokenPipeError, LaunchError):
             raise
         except Exception as error:
+            if message := disk.lack_of_room(error):
+                raise InputError(message) from None
             _print_traceback(error)
             return 1
         return 0
@@ -62,6 +65,13 @@ class Program:
         """What Python does at exit, but while the program's threads and handlers still have their device."""
         threading._shutdown()  # type: ignore[attr-defined]
         atexit._run_exitfuncs()
+
+
+def is_users(file: str) -> bool:
+    """Whether a frame in this file is the program's own, and not part of what runs it or its launches."""
+    packages = filter(None, map(sys.modules.get, _MACHINERY))
+    folders = tuple(os.path.dirname(package.__file__ or "") + os.sep for package in packages)
+    return not file.startswith((*folders, "<"))
 
 
 def _is_module(name: str) -> bool:
