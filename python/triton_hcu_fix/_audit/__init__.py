@@ -4,14 +4,15 @@
 Other packages use only the names below.
 """
 
-from .files import Outcome, audit_file
-from .finding import Finding, Rule, UnreadableIR
-from .kernels import audit_assembly, audit_ir, irreducible_loops
+from .batch import audit_all
+from .files import audit_file
+from .finding import Finding, Judgement, Rule, UnreadableIR
+from .kernels import audit_assembly, audit_ir, irreducible_loops, judge_ir
 from .output import FORMATS, Tally, Wording
-from .readers.discovery import Input, walk
+from .readers.discovery import Input, inputs
 from .readers.text import MAX_BYTES
+from .recording import record_command
 from .rules import RULES
-from .twins import Twins
 
 __all__ = [
     "FORMATS",
@@ -19,15 +20,17 @@ __all__ = [
     "RULES",
     "Finding",
     "Input",
-    "Outcome",
+    "Judgement",
     "Rule",
     "Tally",
-    "Twins",
     "UnreadableIR",
     "Wording",
+    "audit_all",
     "audit_assembly",
     "audit_file",
     "audit_ir",
+    "inputs",
     "irreducible_loops",
-    "walk",
+    "judge_ir",
+    "record_command",
 ]

@@ -12,12 +12,11 @@ def _changes(record: Record) -> tuple[Change, ...]:
     # A record that gives lines leaves out the passes that only prepare for others.
     names = [] if placed else record.repairs
     unplaced = [Change(name, None, None, "this pass changed it") for name in names]
-    left = [Change("not-repaired", None, None, warning) for warning in record.warnings]
+    changes = [*placed, *unplaced]
     if record.fallback and not record.is_stock:
-        left.append(
-            Change("fallback", None, None, f"the profile that was asked for failed: {record.fallback}")
-        )
-    return (*placed, *unplaced, *left)
+        sentence = f"the profile that was asked for failed: {record.fallback}"
+        changes.append(Change("fallback", None, None, sentence))
+    return tuple(changes)
 
 
 def explain(kernel: str, artifact: str, metadata: Metadata) -> Explanation:
@@ -29,6 +28,8 @@ def explain(kernel: str, artifact: str, metadata: Metadata) -> Explanation:
         return Explanation(kernel, artifact, state)
     if record.is_stock:
         state = "left as stock, because the repair failed" if record.fallback else "exempted from repair"
+    elif record.problems:
+        state = "not fully repaired"
     else:
         state = f"repaired under the profile {record.profile}" if record.repairs else "in no need of repair"
     return Explanation(kernel, artifact, state, _changes(record))

@@ -3,29 +3,30 @@
 import os
 from typing import NamedTuple
 
-from . import rules
+from . import kernels, rules
 from .explanations import explain
-from .finding import Explanation, Finding, UnreadableIR
-from .kernels import in_module
+from .finding import Explanation, Finding, Gap, Judgement, UnreadableIR
 from .readers import llvm_ir, text
-from .readers.assembly import JOINED_ENTRIES, Program
+from .readers.assembly import Program
 from .readers.discovery import ASSEMBLY_SUFFIX, Input
 from .readers.metadata import Metadata
 from .readers.neighbours import Neighbours, read_beside
 from .readers.ttir import Source
-from .rules import irreducible_loop, scalar_cache_load, synchronising
+from .rules import not_repaired, unawaited_write_back
 from .rules.detector import AssemblyKernel, IRKernel
 
-_IRREDUCIBLE, _SCALAR = irreducible_loop.DETECTOR, scalar_cache_load.DETECTOR
+_ONLY_A_BINARY = (
+    "it is a binary with no .llir or .amdgcn file beside it. Compile it again with TRITON_STORE_BINARY_ONLY "
+    "unset, or leave it out with --exclude"
+)
 
 
 class Outcome(NamedTuple):
     input: Input
     findings: list[Finding]
-    #: Why it was not audited.
+    #: Why its code was not audited.
     failure: str | None = None
-    #: What kept some rules from running.
-    gap: str | None = None
+    gaps: tuple[Gap, ...] = ()
     kernel: str = ""
     metadata: Metadata = Metadata()
 
@@ -33,47 +34,36 @@ class Outcome(NamedTuple):
         return explain(self.kernel, self.input.artifact, self.metadata)
 
 
-def _ttir_gap(ttir: str) -> str | None:
-    if not ttir:
-        return "no TTIR beside it, so a lost volatile may go unseen"
-    # Only the brace that closes the module stands first on its line.
-    is_whole = ttir.rfind("\n}") >= 0 or ttir.count("{") == ttir.count("}") > 0
-    return None if is_whole else "a TTIR that is cut short, so a lost volatile may go unseen"
-
-
-def _program(data: bytes) -> Program:
-    return Program(data.decode("utf-8", "surrogateescape"))
+def _outcome(source: Input, judgement: Judgement, kernel: str, metadata: Metadata) -> Outcome:
+    recorded = not_repaired.in_record(metadata.record, kernel, source.artifact) if metadata.record else ()
+    return Outcome(source, [*recorded, *judgement.findings], None, tuple(judgement.gaps), kernel, metadata)
 
 
 def _audit_assembly(source: Input, data: bytes) -> Outcome:
-    program = _program(data)
+    program = Program(data.decode())
     beside = Neighbours(source.path, program.name)
     ttir, metadata = beside.ttir(data), beside.metadata()
     kernel = AssemblyKernel(program, metadata.was_repaired, Source(ttir) if ttir else None)
-    gap = "assembly alone, on which only some of the rules run"
-    return Outcome(source, rules.in_assembly(kernel, source.artifact), None, gap, program.name, metadata)
+    gap = Gap(rules.NEED_IR, "assembly alone, on which only some of the rules run", is_fatal=False)
+    judgement = rules.in_assembly(kernel, source.artifact).plus(Judgement([], [gap]))
+    return _outcome(source, judgement, program.name, metadata)
 
 
-def _with_assembly(source: Input, kernel: IRKernel, findings: list[Finding]) -> list[Finding]:
-    """Adds what only the code generator decides.
-
-    It chooses which loads are scalar. HCU's also optimises the IR once more, and can make a loop
-    irreducible that was not.
-    """
+def _with_assembly(judgement: Judgement, source: Input, kernel: IRKernel) -> Judgement:
+    if not (detectors := kernels.late_detectors(kernel)):
+        return judgement
     stem, suffix = os.path.splitext(source.path or "")
-    loops = [loop for function in kernel.functions for loop in function.loops]
-    may_merge = bool(loops) and all(len(loop.entries) == 1 for loop in loops)
-    acquires = any(function.facts.acquires for function in kernel.functions) and synchronising.in_ir(kernel)
-    data = read_beside(stem + ASSEMBLY_SUFFIX) if suffix == ".llir" and (may_merge or acquires) else b""
-    detectors = [_IRREDUCIBLE] if may_merge and JOINED_ENTRIES.encode() in data else []
-    if data and acquires:
-        detectors.append(_SCALAR)
-        findings = [each for each in findings if each.rule != _SCALAR.rule.name]
-    if not detectors:
-        return findings
-    late = AssemblyKernel(_program(data), kernel.repaired, kernel.source, is_known_to_synchronise=acquires)
-    artifact = os.path.splitext(source.artifact)[0] + ASSEMBLY_SUFFIX
-    return findings + rules.in_assembly(late, artifact, detectors)
+    try:
+        data = read_beside(stem + ASSEMBLY_SUFFIX) if suffix == ".llir" else b""
+    except UnreadableIR as error:
+        return judgement.plus(kernels.unread_assembly(detectors, str(error)))
+    if data:
+        artifact = os.path.splitext(source.artifact)[0] + ASSEMBLY_SUFFIX
+        return kernels.with_assembly(judgement, kernel, data.decode(), artifact)
+    if unawaited_write_back.DETECTOR not in detectors:
+        return judgement
+    reason = "no assembly beside it, so a release that does not wait may go unseen"
+    return judgement.plus(Judgement([], [Gap((unawaited_write_back.RULE.name,), reason, is_fatal=False)]))
 
 
 def _audit_ir(source: Input, data: bytes, nvidia_as_ppu: bool) -> Outcome:
@@ -84,27 +74,28 @@ def _audit_ir(source: Input, data: bytes, nvidia_as_ppu: bool) -> Outcome:
     vendor = module.vendor
     if (vendor == "nvidia" and nvidia_as_ppu) or (vendor in ("nvidia", "unknown") and metadata.is_for_ppu):
         vendor = "ppu"
-    kernels = in_module(module, ttir, vendor, metadata.was_repaired, beside.original() if ttir else "")
-    findings = [finding for kernel in kernels for finding in rules.in_ir(kernel, source.artifact)]
-    gap = _ttir_gap(ttir)
-    if vendor == "amd" and not source.is_named:
-        try:
-            findings = _with_assembly(source, kernels[0], findings)
-        except UnreadableIR:
-            gap = (
-                gap
-                or "assembly beside it that cannot be read, so a fault of the code generator may go unseen"
-            )
-    return Outcome(source, findings, None, gap, name, metadata)
+    found = kernels.in_module(module, ttir, vendor, metadata.was_repaired, beside.original() if ttir else "")
+    judgement = _with_assembly(kernels.in_kernels(found, source.artifact), source, found[0])
+    return _outcome(source, judgement, name, metadata)
+
+
+def _failed(source: Input, cause: str) -> Outcome:
+    """Its record may still say that it is not repaired."""
+    name = os.path.splitext(os.path.basename(source.artifact))[0]
+    try:
+        metadata = Neighbours(source.path, name).metadata()
+    except UnreadableIR:
+        metadata = Metadata()
+    return _outcome(source, Judgement([], []), metadata.name or name, metadata)._replace(failure=cause)
 
 
 def audit_file(source: Input, nvidia_as_ppu: bool = False) -> Outcome:
+    if source.is_binary:
+        return _failed(source, _ONLY_A_BINARY)
     try:
         data = text.read(source.path)
-        return (
-            _audit_assembly(source, data)
-            if text.is_assembly(data)
-            else _audit_ir(source, data, nvidia_as_ppu)
-        )
+        if text.is_assembly(data):
+            return _audit_assembly(source, data)
+        return _audit_ir(source, data, nvidia_as_ppu)
     except (OSError, UnreadableIR) as error:
-        return Outcome(source, [], failure=text.cause(error))
+        return _failed(source, text.cause(error))

@@ -15,8 +15,8 @@ class Rule(NamedTuple):
     name: str
     level: str
     summary: str
-    #: Where the manual explains it, if not on a page of its own.
-    page: str | None = None
+    #: Its section of docs/rules.md, in Markdown. `scripts/write-rules-page` makes that page.
+    details: str
 
 
 class Finding(NamedTuple):
@@ -34,10 +34,35 @@ class Finding(NamedTuple):
     draw: Callable[[], Graph] | None = None
     #: The plugin may cure it, and has not been at work on this build.
     awaits_plugin: bool = False
+    #: For an old stock build: a repaired build of the same kernel.
+    repaired_in: str | None = None
 
     @property
     def message(self) -> str:
         return f"{self.problem} {self.remedy}" if self.remedy else self.problem
+
+
+class Gap(NamedTuple):
+    """Rules that could not judge a kernel."""
+
+    rules: tuple[str, ...]
+    #: In words that fit after "the kernel has".
+    reason: str
+    #: False where a rule only lacks a file that the user need not give, or still does most of its work.
+    is_fatal: bool = True
+
+
+class Judgement(NamedTuple):
+    findings: list[Finding]
+    gaps: list[Gap]
+
+    @property
+    def unjudged(self) -> set[str]:
+        """The rules whose silence is no pass."""
+        return {rule for gap in self.gaps for rule in gap.rules} - {each.rule for each in self.findings}
+
+    def plus(self, other: "Judgement") -> "Judgement":
+        return Judgement(self.findings + other.findings, self.gaps + other.gaps)
 
 
 class Explanation(NamedTuple):

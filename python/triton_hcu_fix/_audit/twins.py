@@ -13,6 +13,10 @@ from .readers.neighbours import Neighbours
 
 #: The first place in a TTIR is that of the kernel's `def`.
 _FIRST_PLACE = re.compile(r'loc\("([^\n]*?":\d+):')
+_ONLY_STOCK = (
+    "Other kernels here are repaired, but this one has only its stock build: "
+    "a job that was not restarted, or that lacks the plugin, may still run it."
+)
 
 
 def _identity(source: Input, metadata: Metadata) -> tuple[str, ...]:
@@ -33,7 +37,7 @@ class Twins:
             try:
                 metadata = Neighbours(source.path, os.path.basename(source.artifact)).metadata()
                 record = metadata.record
-                if record and metadata.was_repaired and record.repairs and not record.warnings:
+                if record and metadata.was_repaired and record.repairs and not record.problems:
                     builds.setdefault(_identity(source, metadata), source.artifact)
             except UnreadableIR:
                 continue  # Its own audit reports that.
@@ -43,16 +47,25 @@ class Twins:
         """The outcome's, with the remedy that fits a user who already has the plugin."""
         if not any(each.awaits_plugin for each in outcome.findings):
             return outcome.findings
+        twin = None
         if record := outcome.metadata.record:
             why = (
                 f"its repair failed: {record.fallback}" if record.fallback else "it was exempted from repair"
             )
             remedy = f"The plugin was active, but left this build as stock because {why.rstrip('.')}."
-        elif self._repaired and (twin := self._repaired.get(_identity(outcome.input, outcome.metadata))):
+        elif not self._repaired:
+            return outcome.findings
+        elif twin := self._repaired.get(_identity(outcome.input, outcome.metadata)):
             remedy = (
                 f"The plugin has already repaired this kernel, in {twin}. This build was made without it, "
                 "and is loaded only where the plugin is off: delete its folder if nothing needs it."
             )
         else:
-            return outcome.findings
-        return [each._replace(remedy=remedy) if each.awaits_plugin else each for each in outcome.findings]
+            return [
+                each._replace(remedy=f"{each.remedy} {_ONLY_STOCK}") if each.awaits_plugin else each
+                for each in outcome.findings
+            ]
+        return [
+            each._replace(remedy=remedy, repaired_in=twin) if each.awaits_plugin else each
+            for each in outcome.findings
+        ]

@@ -18,7 +18,7 @@ _PROGRAM = "triton-hcu-fix"
 _COMMANDS = {
     "repro": ("repro", "compile and run cases, stock beside repaired"),
     "run": ("run", "run a script or a module with its kernels on the executor"),
-    "check": ("check.command", "audit compiled kernels"),
+    "check": ("check", "audit compiled kernels"),
     "scan": ("scan", "list the exposed kernels in Python source"),
     "opt": ("opt", "run passes on MLIR text"),
     "doctor": ("doctor", "show the host, and whether the repair is really active"),

@@ -8,7 +8,6 @@ from .._scan.faults import RULES
 from .._scan.modules import MAX_BYTES
 from .._scan.scanner import Scanner
 from .._support import folders
-from .._support.errors import InputError
 from .._support.progress import Bar
 
 _WORDING = Wording("scan", "scanned", "defined in", "exposed")
@@ -40,17 +39,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    ignored = {name.strip() for argument in args.ignore for name in argument.split(",")} - {""}
-    for name in sorted(ignored - RULES.keys()):
-        raise InputError(f"no rule is called {name!r}; the rules are {', '.join(RULES)}")
-    tally = Tally(args.format, RULES, _WORDING, ignored)
-    found = files.find(args.paths, args.exclude, lambda path, cause: tally.unreadable(path, cause, True))
+    tally = Tally(args.format, RULES, _WORDING, args.ignore)
+    found = files.find(args.paths, args.exclude, tally.unreadable)
     scanner, progress = Scanner(found), Bar("files", lambda: len(found))
     try:
         for file in found:
             for cause in scanner.add(file):
                 progress.clear()
-                tally.unreadable(file, cause, True)
+                tally.unreadable(file, cause)
             progress.advance()
     finally:
         progress.clear()

@@ -1,9 +1,9 @@
-"""Audits the LLVM IR of a kernel that was a candidate for repair, whether or not a pass changed it."""
+"""Audits the code of a kernel that was a candidate for repair, whether or not a pass changed it."""
 
 from typing import NamedTuple
 
 from .._hosts.adapters import Host
-from .._support import extensions, notify, record
+from .._support import extensions, machine_code, notify, record
 from .._support.profiles import PROFILES
 from .attempts import Attempt
 
@@ -26,20 +26,28 @@ def audit(attempt: Attempt, host: Host, strict: bool) -> Audit:
         return UNAUDITED
     if not isinstance(llir, str):
         return UNAUDITED
-    from .._audit import UnreadableIR, audit_ir
+    from .._audit import UnreadableIR, judge_ir
 
     promotes = "promoted_polls" in PROFILES[host.profile].families
+    # Reading assembly is slow, so it is done only where a wait may be missing.
+    assembly = attempt.outputs.get("amdgcn")
+    if not (isinstance(assembly, str) and any(each in assembly for each in machine_code.WRITE_BACKS)):
+        assembly = None
     try:
-        findings = audit_ir(llir, ttir=draft.ttir, promotes_acquire_polls=promotes, repaired=True)
-    except UnreadableIR:
-        return UNAUDITED  # From a newer or a vendor's LLVM, and no fault of the kernel.
+        judgement = judge_ir(
+            llir, ttir=draft.ttir, assembly=assembly, promotes_acquire_polls=promotes, repaired=True
+        )
+    except (UnreadableIR, ImportError):
+        return UNAUDITED  # From a vendor's LLVM or a missing executor, and no fault of the kernel.
     except Exception as error:
         return Audit(
             record.FAILED, (f"the self-check has a bug, so please report this: {notify.summary(error)}",)
         )
     faults = tuple(
         f"{each.rule}{f' at {each.file}:{each.line}' if each.file else ''}: {each.message}"
-        for each in findings
+        for each in judgement.findings
         if each.level == "error"
     )
-    return Audit(record.FAILED if faults else record.PASSED, faults)
+    if faults:
+        return Audit(record.FAILED, faults)
+    return UNAUDITED if any(gap.is_fatal for gap in judgement.gaps) else Audit(record.PASSED)

@@ -44,6 +44,13 @@ TABLE = (
         write_backs.await_each,
         "a release now waits until its cache write-back is done, so that the flag cannot overtake the data",
     ),
+    TextRepair(
+        "await-invalidates",
+        "amdgcn",
+        lambda target: True,
+        write_backs.await_invalidates,
+        "an acquire now waits until the cache is invalidated, so that other waves cannot read old data",
+    ),
 )
 
 

@@ -9,20 +9,73 @@ from .events import Access, Events, Loop, Places
 from .values import Element, Origin, closure
 
 _CURED = "The plugin cures this: compile with triton-hcu-fix active. The kernel need not change."
-_SUMMARIES = {
-    "irreducible-loop": "A loop ends as the code before it does, so the compiler may give it two entries",
-    "lost-volatile": "A volatile or `.cv` load may be compiled as a plain one",
-    "acquire-poll": "A poll is promoted to an acquire load on PPU",
-    "uncovered-release": "A release does not cover the other warps",
-    "one-thread-order": "An atomic that synchronises orders only the thread that runs it",
-    "unshared-result": "A tensor atomic may not serve every thread that holds an element",
-    "masked-pair": "A packed 16-bit atomic uses one mask bit for two elements",
-    "unsigned-extreme": "A signed maximum or minimum may be taken as unsigned",
-    "uncompilable-atomic": "A tensor atomic may not compile",
-    "plain-load-wait": "A loop waits on a plain load",
-    "generated-kernel": "A kernel that is written at run time synchronises",
-}
-RULES = {name: Rule(name, "warning", summary, "scan.md") for name, summary in _SUMMARIES.items()}
+#: The name, the summary, and what the rule lists, for docs/rules.md.
+_DEFINITIONS = (
+    (
+        "irreducible-loop",
+        "A loop ends as the code before it does, so the compiler may give it two entries",
+        "A loop in which threads exchange data, and whose body ends as the code before it does: with an "
+        "atomic, a reduction, a scan, a masked load or a store, then the same arithmetic. A `for` loop "
+        "counts only if its start is a sum.",
+    ),
+    (
+        "lost-volatile",
+        "A volatile or `.cv` load may be compiled as a plain one",
+        "A volatile load, or a `.cv` load in a kernel that synchronises, even when that load is its only "
+        "synchronisation.",
+    ),
+    (
+        "acquire-poll",
+        "A poll is promoted to an acquire load on PPU",
+        'A scalar `atomic_add` of zero with `sem="acquire"` in a `while` loop.',
+    ),
+    (
+        "uncovered-release",
+        "A release does not cover the other warps",
+        "A scalar release after a write of a tensor, with no barrier between them.",
+    ),
+    (
+        "one-thread-order",
+        "An atomic that synchronises orders only the thread that runs it",
+        "Any atomic that makes a kernel synchronise and that no other rule lists. Stock orders only the "
+        "thread that runs it, so other warps can read stale data. The plugin fixes it.",
+    ),
+    (
+        "unshared-result",
+        "A tensor atomic may not serve every thread that holds an element",
+        "A tensor compare-and-swap, or a tensor atomic whose result is used.",
+    ),
+    (
+        "masked-pair",
+        "A packed 16-bit atomic uses one mask bit for two elements",
+        "A masked `atomic_add` on neighbouring addresses, unless the source shows that the value or the "
+        "tensor is of integers, f32 or f64.",
+    ),
+    (
+        "unsigned-extreme",
+        "A signed maximum or minimum may be taken as unsigned",
+        "A tensor `atomic_max` or `atomic_min` whose addresses may collide and whose result is unused. On"
+        " gfx942 and HCU, stock then compares signed integers as unsigned. The plugin fixes it.",
+    ),
+    (
+        "uncompilable-atomic",
+        "A tensor atomic may not compile",
+        "A tensor exchange or compare-and-swap. Stock fails to compile some of these, such as one on "
+        "floats. The plugin fixes it.",
+    ),
+    (
+        "plain-load-wait",
+        "A loop waits on a plain load",
+        "A `while` loop that only a plain load can end.",
+    ),
+    (
+        "generated-kernel",
+        "A kernel that is written at run time synchronises",
+        "A string that holds code which synchronises, listed under the function that holds the string. "
+        "`scan` cannot tell what the finished kernel does: run `check` on it.",
+    ),
+)
+RULES = {name: Rule(name, "warning", summary, details) for name, summary, details in _DEFINITIONS}
 
 
 class Fault(NamedTuple):

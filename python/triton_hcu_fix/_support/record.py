@@ -12,6 +12,9 @@ KEY = "hcu_fix"
 #: The states of the self-check. A kernel that was left as stock is `UNAUDITED`.
 PASSED, FAILED, UNAUDITED, NOT_NEEDED = "passed", "failed", "unaudited", "not needed"
 
+#: These words mark a warning about a kernel that is fully repaired.
+ADVICE = "is repaired, but other compilers break it"
+
 _T = TypeVar("_T")
 _MAX_LINE = 2**31 - 1
 
@@ -50,8 +53,13 @@ class Record(NamedTuple):
         return self.profile == OFF
 
     @property
-    def fell_back_to_stock(self) -> bool:
-        return self.is_stock and self.fallback is not None
+    def problems(self) -> list[str]:
+        """Why the kernel may still hang or give wrong values. Empty for one that the user exempted."""
+        if problems := [each for each in self.warnings if ADVICE not in each]:
+            return problems
+        if self.is_stock and self.fallback:
+            return [f"the repair failed: {self.fallback}"]
+        return ["the repaired kernel failed the self-check"] if self.audit == FAILED else []
 
     def to_json(self) -> dict[str, Any]:
         return {

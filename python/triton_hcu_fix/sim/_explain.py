@@ -5,6 +5,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from .._support import machine_code
 from .._support.terminal import printable
 from ._launches import Launch, Place, Wave
 from ._source import reads_memory
@@ -95,7 +96,7 @@ def _detail(wave: Wave) -> str:
         return ", reading a value in LDS"
     if "atomic" in wave.instruction:
         return ", polling with an atomic"
-    if {"glc", "sc1"} & set(wave.instruction.split()):
+    if machine_code.bypasses_cache(wave.instruction):
         return ", polling global memory"
     return ", with a load that its cache may answer for ever"
 

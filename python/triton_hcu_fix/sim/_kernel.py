@@ -29,6 +29,7 @@ class Kernel:
         self.program = _executor.Program(assembly)
         self.slots = [(argument.offset, argument.size) for argument in self.program.arguments]
         self.registers = max(self.program.vgpr_count, 1)
+        self._assembly = assembly
         self._file = file
 
     def failure(
@@ -39,7 +40,7 @@ class Kernel:
         console: Console,
     ) -> Ending:
         """How a launch failed, in terms of the user's source and arguments."""
-        source = SourceMap(self.program.instructions, result.executions, self._file)
+        source = SourceMap(self._assembly, self.program.instructions, result.executions, self._file)
         waves = tuple(_wave(wave, source) for wave in result.waves)
         if assertions := console.assertions:
             return Ending("fault", _describe_assertions(assertions, result, source), waves)

@@ -14,6 +14,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from .._executor import Instruction
+from .._support import machine_code
 from ._launches import Place
 
 
@@ -21,7 +22,7 @@ class SourceMap:
     """For one launch. `file` is where the kernel is defined, if that is known."""
 
     def __init__(
-        self, instructions: Sequence[Instruction], executions: Sequence[int], file: str | None
+        self, assembly: str, instructions: Sequence[Instruction], executions: Sequence[int], file: str | None
     ) -> None:
         self.instructions = instructions
         self._library = os.path.dirname(sys.modules["triton"].__file__ or "") + os.sep
@@ -30,8 +31,8 @@ class SourceMap:
         self._renamed = {entry: file} if file else {}
         self._successors: dict[int, list[int]] = defaultdict(list)
         self._predecessors: dict[int, list[int]] = defaultdict(list)
-        for source, target in _edges(instructions):
-            if executions[source]:
+        for source, step in enumerate(machine_code.steps(assembly)):
+            for target in step.successors if executions[source] else ():
                 self._successors[source].append(target)
                 self._predecessors[target].append(source)
         self.find = functools.cache(self._find)
@@ -88,14 +89,6 @@ class SourceMap:
 
 def reads_memory(instruction: str) -> bool:
     return instruction.startswith("ds_") or "atomic" in instruction or "_load" in instruction
-
-
-def _edges(instructions: Sequence[Instruction]) -> Iterator[tuple[int, int]]:
-    for pc, instruction in enumerate(instructions):
-        targets = [] if instruction.opcode in ("s_branch", "s_endpgm", "s_setpc_b64") else [pc + 1]
-        if instruction.target is not None:
-            targets.append(instruction.target)
-        yield from ((pc, target) for target in targets if target < len(instructions))
 
 
 def _reachable(start: int, edges: Mapping[int, Iterable[int]]) -> Iterator[int]:

@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 import networkx
+from triton_hcu_fix._support.machine_code import steps
 
 
 class Resources(NamedTuple):
@@ -24,23 +25,11 @@ def resources(compiled):
 
 def loops(assembly):
     """The instructions of each outermost loop, in the order written."""
-    instructions, labels = [], {}
-    for line in assembly.splitlines():
-        line = line.split(";")[0].strip()
-        if line.endswith(":"):
-            labels[line[:-1]] = len(instructions)
-        elif re.match(r"(s|v|ds|buffer|global|flat|scratch)_", line):
-            instructions.append(line)
-    flow = networkx.DiGraph()
-    for index, instruction in enumerate(instructions):
-        opcode, *operands = instruction.split()
-        if opcode.startswith(("s_branch", "s_cbranch")):
-            flow.add_edge(index, labels[operands[0]])
-        if opcode not in ("s_branch", "s_endpgm", "s_setpc_b64"):
-            flow.add_edge(index, index + 1)
+    code = steps(assembly)
+    flow = networkx.DiGraph((pc, target) for pc, step in enumerate(code) for target in step.successors)
     parts = networkx.strongly_connected_components(flow)
     cycles = sorted(sorted(part) for part in parts if len(part) > 1 or flow.has_edge(*[*part] * 2))
-    return [[instructions[index] for index in cycle] for cycle in cycles]
+    return [[code[index].instruction for index in cycle] for cycle in cycles]
 
 
 def main_loop(code, executions):

@@ -140,7 +140,7 @@ def test_a_fault_of_the_kernel_itself(name, arch):
         findings = audit_in_cache(kernels.build(getattr(kernels, name), arch))
     [(rule, line)] = described(findings)
     assert rule == MUST_CHANGE[name] and line.startswith("while ")
-    assert "The kernel must change" in findings[0].message
+    assert "kernel must change" in findings[0].message
 
 
 @pytest.mark.parametrize("arch", ["gfx942", "sm90"])

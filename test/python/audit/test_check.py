@@ -13,7 +13,7 @@ import jsonschema
 import pytest
 import support
 from audit_support import barrier_if, sarif_schema, two_entry_loop
-from triton_hcu_fix._audit import MAX_BYTES, RULES
+from triton_hcu_fix._audit import MAX_BYTES
 
 pytestmark = pytest.mark.one_triton
 
@@ -66,9 +66,7 @@ def test_only_errors_fail(check, stock_files, name, suffix, status):
     assert check(stock_files(name)[suffix]).status == status
 
 
-@pytest.mark.parametrize("cores", [1, 8])
-def test_a_large_cache_is_reported_in_order(findings, tmp_path, monkeypatch, cores):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(cores))
+def test_a_large_cache_is_reported_in_order(findings, tmp_path):
     paths = [tmp_path / f"{index:03}.llir" for index in range(150)]
     for path in paths:
         path.write_text(two_entry_loop())
@@ -85,6 +83,8 @@ def test_rules_can_be_ignored(check, findings, cache):
 SPELLINGS = {
     "crlf": lambda data: data.replace(b"\n", b"\r\n"),
     "bom": lambda data: codecs.BOM_UTF8 + data,
+    "cr": lambda data: data.replace(b"\n", b"\r"),
+    "utf-16 big-endian": lambda data: codecs.BOM_UTF16_BE + data.decode().encode("utf-16-be"),
     "utf-16": lambda data: data.decode().encode("utf-16"),
 }
 
@@ -134,13 +134,15 @@ def test_a_ttir_that_lost_its_loads_is_no_silent_pass(check, stock_files, tmp_pa
     assert check(tmp_path).err == ""
     start = built[".ttir"].read_text().partition("tt.load")[0]
     (tmp_path / "kernel.ttir").write_text(start if keeps_its_start else "")
-    assert "a lost volatile may go unseen" in check(tmp_path).err
+    done = check(tmp_path)
+    assert "a lost volatile may go unseen" in done.err and done.status == 2 * keeps_its_start
 
 
 def test_a_fault_that_only_the_assembly_has(findings, stock_files, tmp_path):
     (tmp_path / "kernel.llir").write_text(support.compile_case(BROKEN).asm["llir"])
     shutil.copy(stock_files(BROKEN)[".amdgcn"], tmp_path)
-    assert [each["artifact"] for each in findings(tmp_path)] == [str(tmp_path / "kernel.amdgcn")]
+    for given in (tmp_path, tmp_path / "kernel.llir"):
+        assert [each["artifact"] for each in findings(given)] == [str(tmp_path / "kernel.amdgcn")]
 
 
 def test_a_repaired_kernel_is_not_told_to_get_the_plugin(findings, cache):
@@ -196,6 +198,7 @@ def test_standard_input_needs_no_triton(stock_files, arguments):
         (codecs.BOM_UTF8 + b"\r\n", "it is empty"),
         (b"\x7fELF\0\1", "it is binary"),
         (b"BC\xc0\xde\0", "llvm-dis"),
+        ("; ModuleID = 'caf\xe9'\n".encode("latin-1"), "neither UTF-8 nor UTF-16"),
         (b"Dear team,\n", "neither LLVM IR nor AMD assembly"),
         (b"module { tt.func @k() }", "give the .llir file"),
         (b"define void @k() {\n  novel\n  ret void\n}\n", "LLVM 22 cannot parse it (line 2"),
@@ -206,7 +209,8 @@ def test_a_bad_file(check, cache, content, cause):
     bad.write_bytes(content)
     assert_refused(check("--format", "json", bad), cause)
     done = check(cache)
-    assert done.status == 1 and cause in done.err and "1 file not audited" in done.out
+    assert done.status == 2 and cause in done.err and "1 error, 1 warning, 1 file not audited" in done.out
+    assert check(cache, "--exclude", "bad.*").status == 1
     assert check(cache / "triton", bad).status == 2
 
 
@@ -223,6 +227,33 @@ def test_a_file_over_the_limit(check, tmp_path):
     with open(tmp_path / "huge.llir", "wb") as huge:
         huge.truncate(MAX_BYTES + 1)
     assert_refused(check(tmp_path / "huge.llir"), "limit of 64 MiB")
+
+
+def test_a_binary_alone_is_no_pass(check, cache):
+    broken = cache / "triton" / "0" / BROKEN
+    for path in broken.iterdir():
+        if path.suffix not in (".hsaco", ".json"):
+            path.unlink()
+    done = check(cache)
+    assert done.status == 2 and f"{broken}/kernel.hsaco: it is a binary with no .llir" in done.err
+    assert done.out.endswith("Audited 2 kernels: 0 errors, 1 warning, 1 file not audited.\n")
+    assert check(cache, "--exclude", BROKEN).status == check(cache, "--exclude=*.hsaco").status == 0
+
+
+def test_links_to_folders_are_followed_once(check, findings, cache, tmp_path):
+    (tmp_path / "links").mkdir()
+    for name in ("a", "b"):
+        (tmp_path / "links" / name).symlink_to(cache / "triton" / "0" / BROKEN)
+    assert [each["artifact"] for each in findings(tmp_path / "links")] == [f"{tmp_path}/links/a/kernel.llir"]
+    (tmp_path / "links" / "c").symlink_to(tmp_path / "unmounted")
+    done = check(tmp_path / "links")
+    assert done.status == 2 and "links/c: No such file" in done.err
+
+
+def test_to_exclude_the_ir_is_to_exclude_the_kernel(check, cache):
+    done = check(cache, "--exclude", f"{BROKEN}/*.llir")
+    assert (done.status, done.err) == (0, "") and "Audited 2 kernels" in done.out
+    assert_refused(check(cache, "--exclude", ""), "--exclude needs a pattern")
 
 
 def test_nothing_to_audit_is_not_a_pass(check, tmp_path):
@@ -261,6 +292,9 @@ def test_sarif(check, cache, monkeypatch):
     }
     rules = run["tool"]["driver"]["rules"]
     assert all(rules[result["ruleIndex"]]["id"] == result["ruleId"] for result in run["results"])
+    manual = (support.ROOT / "docs" / "rules.md").read_text()
+    for rule in rules:
+        assert f"docs/rules.md#{rule['id']} " in rule["help"]["text"] and f"\n## `{rule['id']}`\n" in manual
     assert "it is empty" in run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"]
 
     clean = json.loads(check("--format", "sarif", cache / "triton" / "0" / CLEAN).out)
@@ -302,8 +336,7 @@ def test_a_terminal_gets_colour_and_a_progress_bar(tmp_path):
     assert b"\x1b[1;31merror[divergent-barrier]" in seen and b"1/60 kernels" in seen
 
 
-def test_every_rule_has_a_page_and_a_row():
-    pages = support.ROOT / "docs" / "rules"
-    assert {page.stem for page in pages.iterdir()} == set(RULES)
-    manual = (pages.parent / "check.md").read_text()
-    assert all(f"](rules/{rule.name}.md) | {rule.level} |" in manual for rule in RULES.values())
+def test_the_page_of_rules_is_current():
+    done = support.python(support.ROOT / "scripts" / "write-rules-page", check=True)
+    page = (support.ROOT / "docs" / "rules.md").read_text()
+    assert page == done.stdout, "run scripts/write-rules-page > docs/rules.md"

@@ -30,6 +30,14 @@ def test_a_warm_cache_gives_only_what_the_command_used(stock_files):
     assert (done.returncode, done.stderr, cached.stat().st_mtime_ns) == (1, "noise\n", before)
 
 
+def test_a_kernel_of_the_command_can_be_excluded(stock_files):
+    folder = stock_files("cas_mutex_tile_update")[".llir"].parent.name
+    done = support.cli(
+        "check", "--exclude", folder, "--", sys.executable, "-c", COMPILE, env={"TRITON_HCU_FIX": "0"}
+    )
+    assert done.returncode == 2 and "nothing to audit" in done.stderr
+
+
 def test_a_private_cache_that_is_gone_by_the_end():
     code = f"""
 import os, tempfile

@@ -156,4 +156,8 @@ def test_assembly_that_is_cut_short_hides_nothing(check, tmp_path):
     (tmp_path / "k.ttir").write_text("module { tt.func @kernel() {} }")
     (tmp_path / "k.amdgcn").write_text(tritons_llvm(STALE["the next cell"], "gfx90a")[:400])
     done = check(tmp_path)
-    assert done.status == 1 and "assembly beside it that cannot be read" in done.err
+    assert (
+        done.status == 2
+        and "error[scalar-cache-load]" in done.out
+        and "assembly that cannot be read" in done.err
+    )

@@ -1,5 +1,7 @@
 """`masked-pair` and `unshared-result`, on stock. The executor says which kernels are really wrong."""
 
+import re
+
 import numpy as np
 import pytest
 import support
@@ -7,6 +9,7 @@ import triton
 import triton.language as tl
 from audit_support import audit, described
 from triton_hcu_fix import sim
+from triton_hcu_fix._audit import judge_ir
 
 pytestmark = pytest.mark.one_triton
 
@@ -126,3 +129,40 @@ def test_an_unshared_result_is_reported_where_stock_is_wrong(use, size, is_wrong
     assert [(rule, line[:6]) for rule, line in described(audit(compiled))] == [
         ("unshared-result", "old = ")
     ] * is_wrong
+
+
+@triton.jit
+def two_kinds_of_tickets(counters, out, count):
+    old = tl.atomic_add(counters + tl.arange(0, 16), 1, sem="relaxed")
+    cell = tl.arange(0, 256)
+    more = tl.atomic_add(counters + cell, 1, mask=cell < count, sem="relaxed")
+    tl.store(out + cell, tl.sum(old) + more)
+
+
+def without_lines(kernel, **arguments):
+    """As MetaX's compiler leaves it: the TTIR has lines, and the LLVM IR has none."""
+    arrays = {"counters": np.zeros(256, np.int32), "out": np.zeros(256, np.int32)}
+    with support.stock():
+        asm = support.compile_kernel(kernel, arrays | arguments, "gfx942").asm
+    return re.sub(r",? !dbg !\d+", "", asm["llir"]), asm["ttir"]
+
+
+@pytest.mark.parametrize(("use", "is_wrong"), [("by all", True), ("by owner", False)])
+def test_an_unshared_result_needs_no_lines(use, is_wrong):
+    llir, ttir = without_lines(tickets, USE=use, N=16)
+    findings, gaps = judge_ir(llir, ttir=ttir)
+    assert [(rule, line[:6]) for rule, line in described(findings)] == [
+        ("unshared-result", "old = ")
+    ] * is_wrong
+    assert gaps == []
+
+
+def test_a_rule_that_cannot_judge_says_so(check, tmp_path):
+    llir, ttir = without_lines(two_kinds_of_tickets, count=77)
+    assert judge_ir(llir, ttir=ttir).unjudged == {"unshared-result"}
+    assert {"lost-volatile", "unshared-result"} <= judge_ir(llir).unjudged
+    (tmp_path / "k.llir").write_text(llir)
+    (tmp_path / "k.ttir").write_text(ttir)
+    done = check(tmp_path)
+    assert done.status == 2 and "k.llir for unshared-result: it has no source lines" in done.err
+    assert check(tmp_path, "--ignore", "unshared-result").status == 0

@@ -109,7 +109,7 @@ def assert_falls_back_to_stock(name, stock, cause):
 
 def test_an_ordinary_kernel_runs_each_stage_once_and_is_not_audited(monkeypatch):
     calls = [break_stage(monkeypatch, stage, times=0) for stage in ("ttgir", "llir", "amdgcn", "hsaco")]
-    monkeypatch.delattr("triton_hcu_fix._audit.audit_ir")
+    monkeypatch.delattr("triton_hcu_fix._audit.judge_ir")
     record = support.compile_kernel(ordinary, {"x": np.zeros(64, np.int32)}).metadata.hcu_fix
     assert (record["profile"], record["repairs"], record["audit"]) == ("hcu", [], "not needed")
     assert [len(made) for made in calls] == [1, 1, 1, 1]

@@ -90,12 +90,29 @@ def test_a_hand_over_has_no_race():
 @pytest.mark.one_triton
 def test_without_the_wait_it_has_one(monkeypatch, tmp_path):
     monkeypatch.setattr(text_repairs, "TABLE", ())
-    with environment(TRITON_CACHE_DIR=str(tmp_path)):
+    with (
+        environment(TRITON_CACHE_DIR=str(tmp_path), TRITON_HCU_FIX="1"),
+        pytest.warns(match="unawaited-write-back"),
+    ):
         assert handed_over(triton.jit(hand_over.fn)) == {"race"}
 
 
-def test_a_wait_that_is_there_is_not_doubled():
-    kept = "\tbuffer_wbl2 sc1\n\ts_waitcnt vmcnt(0) lgkmcnt(0)\n\t; buffer_wbl2\n\ts_endpgm\n"
-    assert write_backs.await_each(kept) == kept
-    mended = write_backs.await_each("\tbuffer_wbl2\n\ts_waitcnt lgkmcnt(0)\n")
-    assert mended == "\tbuffer_wbl2\n\ts_waitcnt vmcnt(0)\n\ts_waitcnt lgkmcnt(0)\n"
+@pytest.mark.parametrize(
+    ("instruction", "wait", "other"),
+    [
+        ("buffer_wbl2 sc1", "s_waitcnt vmcnt(0)", "s_waitcnt lgkmcnt(0)"),
+        ("global_wb scope:SCOPE_SYS", "s_wait_storecnt 0x0", "s_wait_loadcnt 0x0"),
+        ("global_wb scope:SCOPE_DEV", "s_wait_storecnt 0x0", "s_wait_storecnt 0x1"),
+        ("global_inv scope:SCOPE_DEV", "s_wait_loadcnt 0x0", "s_wait_dscnt 0x0"),
+    ],
+)
+def test_only_a_wait_that_is_missing_is_added(instruction, wait, other):
+    def mended(*lines):
+        assembly = "".join(f"\t{line}\n" for line in (*lines, "s_barrier"))
+        return write_backs.await_invalidates(write_backs.await_each(assembly)).split("\n")[:-2]
+
+    kept = [instruction, other, ".loc 1 2 3", wait, f"; {instruction}"]
+    assert mended(*kept) == [f"\t{line}" for line in kept]
+    for between in (other, "global_atomic_swap v0, v1", "s_cbranch_execz .LBB0_1", ".LBB0_1:"):
+        rest = [between] if between == other else [between, wait]
+        assert mended(instruction, *rest) == [f"\t{line}" for line in (instruction, wait, *rest)]

@@ -8,7 +8,7 @@ import jsonschema
 import pytest
 import support
 from audit.audit_support import sarif_schema
-from triton_hcu_fix._scan import faults, modules, walker
+from triton_hcu_fix._scan import modules, walker
 
 pytestmark = pytest.mark.one_triton
 
@@ -159,8 +159,3 @@ def test_finding_no_kernel_is_not_a_pass(scan, write, tmp_path):
 def test_it_needs_no_triton(write):
     code = "import sys; sys.modules.update(triton=None); import triton_hcu_fix._cli as cli; cli.main()"
     assert "1 exposed" in support.python("-c", code, "scan", write("k.py", EXPOSED)).stdout
-
-
-def test_every_rule_has_a_row():
-    manual = (support.ROOT / "docs" / "scan.md").read_text()
-    assert [name for name in faults.RULES if f"`{name}`" not in manual] == []

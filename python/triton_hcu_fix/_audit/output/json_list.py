@@ -30,11 +30,12 @@ class Json:
         self._list = JsonList(stream)
 
     def add(self, finding: Finding) -> None:
-        self._list.append({name: getattr(finding, name) for name in _FIELDS})
+        fields = (*_FIELDS, "repaired_in") if finding.repaired_in else _FIELDS
+        self._list.append({name: getattr(finding, name) for name in fields})
 
     def explain(self, explanation: Explanation) -> None:
         for finding in explanation.as_findings():
             self.add(finding)
 
-    def finish(self, summary: str, problems: list[str]) -> None:
+    def finish(self, summary: str, problems: list[str], notes: list[str]) -> None:
         self._list.close()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TextIO
@@ -30,6 +31,12 @@ def _text(text: str) -> dict[str, str]:
     return {"text": printable(text).translate(str.maketrans(escapes))}
 
 
+def _markdown(rule: Rule) -> str:
+    """Without the links, which lead nowhere outside the manual."""
+    details = re.sub(r"\[([^]]*)\]\([\w.#-]+\)", r"\1", rule.details.strip())
+    return details.replace("{", "{{").replace("}", "}}")
+
+
 class Sarif:
     def __init__(self, stream: TextIO, rules: Mapping[str, Rule]) -> None:
         self._names = list(rules)
@@ -37,9 +44,10 @@ class Sarif:
             {
                 "id": rule.name,
                 "shortDescription": _text(rule.summary),
-                "help": _text(
-                    f"See docs/{rule.page or f'rules/{rule.name}.md'} in the manual of triton-hcu-fix."
-                ),
+                "help": {
+                    **_text(f"See docs/rules.md#{rule.name} in the manual of triton-hcu-fix."),
+                    "markdown": _markdown(rule),
+                },
                 "defaultConfiguration": {"level": rule.level},
             }
             for rule in rules.values()
@@ -57,6 +65,7 @@ class Sarif:
         ]
         # What `--explain` adds is named after a pass, which is no rule.
         index = {"ruleIndex": self._names.index(finding.rule)} if finding.rule in self._names else {}
+        twin = {"repaired_in": printable(finding.repaired_in)} if finding.repaired_in else {}
         self._list.append(
             {
                 "ruleId": finding.rule,
@@ -65,7 +74,7 @@ class Sarif:
                 "message": _text(finding.message),
                 "locations": [location],
                 "relatedLocations": callers,
-                "properties": {"artifact": printable(finding.artifact)},
+                "properties": {"artifact": printable(finding.artifact), **twin},
             }
         )
 
@@ -73,7 +82,8 @@ class Sarif:
         for finding in explanation.as_findings():
             self.add(finding)
 
-    def finish(self, summary: str, problems: list[str]) -> None:
+    def finish(self, summary: str, problems: list[str], notes: list[str]) -> None:
         notifications = [{"level": "error", "message": _text(problem)} for problem in problems]
+        notifications += [{"level": "warning", "message": _text(note)} for note in notes]
         invocation = {"executionSuccessful": not problems, "toolExecutionNotifications": notifications}
         self._list.close(f', "invocations": [{json.dumps(invocation)}]}}]}}')

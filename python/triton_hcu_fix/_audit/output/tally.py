@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from ..._support.errors import InputError
 from ..._support.terminal import printable
-from ..finding import Explanation, Finding, Rule
+from ..finding import Explanation, Finding, Gap, Rule
 from .json_list import Json
 from .sarif import Sarif
 from .text import Text, plural, write_graph
@@ -31,8 +31,8 @@ class _Writer(Protocol):
 
     def explain(self, explanation: Explanation) -> None: ...
 
-    def finish(self, summary: str, problems: list[str]) -> None:
-        """`problems` are what went wrong with the run itself. Standard error has had them."""
+    def finish(self, summary: str, problems: list[str], notes: list[str]) -> None:
+        """`problems` and `notes` are about the run itself. Standard error gets them too."""
 
 
 def _complain(level: str, text: str) -> None:
@@ -48,9 +48,11 @@ class Tally:
         ignored: Collection[str] = (),
         graphs: bool = False,
     ) -> None:
-        """`form` is one of FORMATS."""
+        """`form` is one of FORMATS. `ignored` are the arguments of `--ignore`."""
         self._wording = wording
-        self._ignored_rules = ignored
+        self._ignored_rules = {name.strip() for argument in ignored for name in argument.split(",")} - {""}
+        for name in sorted(self._ignored_rules - rules.keys()):
+            raise InputError(f"no rule is called {name!r}; the rules are {', '.join(rules)}")
         self._graphs_on_stderr = graphs and form != "text"
         self._writer: _Writer
         if form == "text":
@@ -62,14 +64,21 @@ class Tally:
         self._gaps: Counter[str] = Counter()
         self._problems: list[str] = []
         self._unread: set[str] = set()
-        self._refused = False
 
-    def unreadable(self, file: str, cause: str, is_named: bool) -> None:
-        """A file that the user named is an error. One that was only found is not."""
-        self._problems.append(f"cannot {self._wording.verb} {file}: {cause}")
+    def unreadable(self, file: str, cause: str, part: str = "") -> None:
+        """The rest is still reported, and the exit status is 2."""
+        self._problems.append(f"cannot {self._wording.verb} {file}{part}: {cause}")
         self._unread.add(file)
-        self._refused |= is_named
-        _complain("error" if is_named else "warning", self._problems[-1])
+        _complain("error", self._problems[-1])
+
+    def gap(self, file: str, gap: Gap) -> None:
+        """Some rules could not judge a kernel."""
+        if not (rules := [rule for rule in gap.rules if rule not in self._ignored_rules]):
+            return
+        if gap.is_fatal:
+            self.unreadable(file, f"it has {gap.reason}", part=f" for {', '.join(rules)}")
+        else:
+            self._gaps[gap.reason] += 1
 
     def damaged(self, artifact: str, damage: str) -> None:
         _complain(
@@ -87,6 +96,9 @@ class Tally:
         self._with_findings += bool(findings)
         if gap:
             self._gaps[gap] += 1
+        self.add(findings)
+
+    def add(self, findings: list[Finding]) -> None:
         for finding in findings:
             if finding.rule in self._ignored_rules:
                 self._ignored += 1
@@ -110,15 +122,15 @@ class Tally:
 
     def finish(self, if_empty: str, failure: str | None = None) -> int:
         """Returns the exit status. `failure` is how the user's command failed."""
-        if not self._kernels:
-            if self._refused:
+        if not self._kernels and not self._levels:
+            if self._problems:
                 return 2
-            cause = "no kernel could be read" if self._problems else if_empty
-            raise InputError(f"nothing to {self._wording.verb}: {cause}")
-        self._writer.finish(self._summary(), [*self._problems, failure] if failure else self._problems)
+            raise InputError(f"nothing to {self._wording.verb}: {if_empty}")
+        notes = [f"{plural(count, 'kernel')} had {gap}" for gap, count in self._gaps.items()]
+        self._writer.finish(self._summary(), [*self._problems, failure] if failure else self._problems, notes)
         sys.stdout.flush()
-        for gap, count in self._gaps.items():
-            _complain("note", f"{plural(count, 'kernel')} had {gap}")
+        for note in notes:
+            _complain("note", note)
         if failure:
             _complain("error", failure)
-        return 2 if self._refused else int(bool(self._levels["error"] or failure))
+        return 2 if self._problems else int(bool(self._levels["error"] or failure))

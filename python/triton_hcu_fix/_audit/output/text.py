@@ -45,6 +45,8 @@ class Text:
         self._shown: set[int] = set()
         self._after_repeat = False
         self._unchanged: Counter[str] = Counter()
+        #: The errors and warnings in old stock builds that have a repaired build beside them, and in others.
+        self._superseded = self._others = 0
 
     def _style(self, text: str, style: str) -> str:
         return styled(text, style, self._stream)
@@ -66,6 +68,10 @@ class Text:
     def add(self, finding: Finding) -> None:
         colour = _COLOURS[finding.level]
         heading = self._style(f"{finding.level}[{finding.rule}]", colour)
+        self._superseded += bool(finding.repaired_in)
+        self._others += not finding.repaired_in
+        if finding.repaired_in:
+            heading += " in an old stock build"
         place = printable(f"{finding.file}:{finding.line}" if finding.file else "(no line information)")
         artifact = printable(finding.artifact)
         key = hash((finding.rule, finding.kernel, place, finding.message))
@@ -111,8 +117,13 @@ class Text:
             self._print()
         self._after_repeat = False
 
-    def finish(self, summary: str, problems: list[str]) -> None:
+    def finish(self, summary: str, problems: list[str], notes: list[str]) -> None:
         self._end_repeats()
         for state, count in self._unchanged.items():
             self._print(f"{plural(count, 'kernel')} {'was' if count == 1 else 'were'} {printable(state)}.")
+        if self._superseded:
+            self._print(
+                f"Findings in old stock builds of kernels that have since been repaired: {self._superseded}. "
+                f"In other builds: {self._others}."
+            )
         self._print(self._style(summary, "bold"))

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..._analysis import Kind
+from ..._support import machine_code
 from ..finding import UnreadableIR
 from ..graph import Edge, Graph, Node, reverse
 from ..places import Trace
@@ -28,10 +29,8 @@ _KINDS = {
     Kind.CALL: r"s_swappc",
 }
 _KIND = re.compile("|".join(f"(?P<{kind.name}>{pattern})" for kind, pattern in _KINDS.items()))
-_BYPASSES_CACHE = re.compile(r"\b(?:glc|sc1|scope:SCOPE_(?:SYS|DEV))\b")
 _REGISTER = re.compile(r"\b(?:([sva])(\d{1,3})\b|([sva])\[(\d{1,3}):(\d{1,3})\]|(vcc|exec|m0))")
 _WRITES_NOTHING = re.compile(r"s_(?:cmp|bitcmp|cbranch|branch|nop|waitcnt|sleep|delay|barrier)|\w+_store|;")
-_RETURNS = re.compile(r"\b(?:glc|sc0|th:TH_ATOMIC_RETURN)\b")
 #: What a launch puts in the first scalar registers if the kernel asks for it, and how many each takes.
 _LAUNCH_POINTERS = {"private_segment_buffer": 4, "dispatch_ptr": 2, "queue_ptr": 2, "kernarg_segment_ptr": 2}
 _GATHERS_LANES = re.compile(r"s_(?:or|andn2|and_not1)_b(?:32|64)")
@@ -43,17 +42,21 @@ class Instruction(NamedTuple):
     trace: Trace
 
     @property
+    def text(self) -> str:
+        return f"{self.opcode} {self.operands}"
+
+    @property
     def kind(self) -> Kind | None:
         found = _KIND.match(self.opcode)
         return Kind[str(found.lastgroup)] if found else None
 
     @property
     def bypasses_cache(self) -> bool:
-        return bool(_BYPASSES_CACHE.search(self.operands))
+        return machine_code.bypasses_cache(self.operands)
 
     @property
     def returns_old_value(self) -> bool:
-        return self.kind is Kind.ATOMIC and bool(_RETURNS.search(self.operands))
+        return self.kind is Kind.ATOMIC and machine_code.returns_old_value(self.operands)
 
     def writes_and_reads(self) -> tuple[set[str], set[str]]:
         """The registers of its first operand, and of the rest."""
@@ -84,7 +87,7 @@ def _block(block: "_executor.Block") -> Block:
 
 
 def _listing(text: str) -> "_executor.Listing":
-    # Not at the top: the self-check reads no assembly, and a compile should not load the executor.
+    # Not at the top: most compiles read no assembly, and should not load the executor.
     from ... import _executor
 
     if ".end_amdgpu_metadata" in text:

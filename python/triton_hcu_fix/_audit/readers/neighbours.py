@@ -37,13 +37,13 @@ class Neighbours:
                 text = read_beside(f"{stem}.ttgir")
             if text and self._describes(text, code):
                 self._stems = [stem, *self._stems]
-                return text.decode("utf-8", "surrogateescape")
+                return text.decode()
         return ""
 
     def original(self) -> str:
         """What stood beside the TTIR before any pass, if it has a `while`."""
         text = read_beside(f"{self._stems[0]}.source")
-        return text.decode("utf-8", "surrogateescape") if b"scf.while" in text else ""
+        return text.decode() if b"scf.while" in text else ""
 
     def _describes(self, ttir: bytes, code: bytes) -> bool:
         if self._kernel.isascii() and f"@{self._kernel}(".encode() not in ttir:

@@ -1,7 +1,7 @@
 """Reads the bytes of a file, up to a limit, and tells LLVM IR from assembly."""
 
-import codecs
 import io
+import json
 import os
 import re
 
@@ -20,12 +20,9 @@ def check_size(size: int) -> None:
         raise UnreadableIR(f"it is larger than the limit of {MAX_BYTES >> 20} MiB")
 
 
-def _as_text(data: bytes) -> bytes:
-    """UTF-8 with plain newlines. Windows shells write UTF-16 when they redirect."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        data = data.decode("utf-16", "replace").encode()
-    data = data.removeprefix(codecs.BOM_UTF8)
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+def _as_text(data: bytes, errors: str = "strict") -> bytes:
+    """UTF-8 with plain newlines, from UTF-8 or UTF-16. Windows shells write the latter when they redirect."""
+    return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors).read().encode()
 
 
 def read(path: str | None) -> bytes:
@@ -36,7 +33,14 @@ def read(path: str | None) -> bytes:
         # A pipe has no size. Asking a file for the limit would allocate that much each time.
         data = stream.readall() if size else io.BufferedReader(stream).read(MAX_BYTES + 1)
     check_size(len(data))
-    return _as_text(data)
+    if data.startswith(b"BC\xc0\xde"):
+        raise UnreadableIR("it is binary LLVM bitcode: turn it into text with llvm-dis")
+    try:
+        return _as_text(data)
+    except UnicodeDecodeError as error:
+        raise UnreadableIR(
+            f"it is binary, or text in neither UTF-8 nor UTF-16 ({error.reason} at byte {error.start})"
+        ) from None
 
 
 def cause(error: Exception) -> str:
@@ -46,17 +50,15 @@ def cause(error: Exception) -> str:
 def starts_as_kernel(path: str) -> bool:
     try:
         with open(path, "rb") as stream:
-            return bool(_STARTS_AS_KERNEL.match(_as_text(stream.read(128))))
+            return bool(_STARTS_AS_KERNEL.match(_as_text(stream.read(128), "replace")))
     except OSError:
-        return False
+        return os.path.lexists(path)  # It may be one, and reading it gives the cause.
 
 
 def is_assembly(data: bytes) -> bool:
     """Tells assembly from LLVM IR by content, and refuses what is neither."""
     if not data or data.isspace():
         raise UnreadableIR("it is empty")
-    if data.startswith(b"BC\xc0\xde"):
-        raise UnreadableIR("it is binary LLVM bitcode: turn it into text with llvm-dis")
     if b"\0" in data:
         raise UnreadableIR("it is binary, not LLVM IR or AMD assembly")
     if _STARTS_AS_IR.search(data, 0, 1024):

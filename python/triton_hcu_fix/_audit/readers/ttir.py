@@ -18,6 +18,7 @@ _OPERANDS = re.compile(r"tt\.load ([^:{]*)")
 _READ_RESULT = re.compile(r"(%[^\s:]+)\S* = tt\.(?:load|call) ")
 _DEFINITION = re.compile(r"\n(#loc\d*) = (.*)")
 _ATOMIC = re.compile(r" = tt\.atomic_(?:rmw|cas) ")
+_ORDER = re.compile(r" (relaxed|acquire|release|acq_rel), ")
 _VALUE = re.compile(r"%[\w.$-]+")
 _SHAPE = re.compile(r"tensor<((?:\d{1,9}x)+)")
 _COHERENT = re.compile(r"(?:cacheModifier|cache_modifier) = cv\b")
@@ -59,9 +60,35 @@ class Operation:
 
 class Atomic(Operation):
     @property
-    def values(self) -> list[str]:
-        """The names of its result and its operands."""
-        return _VALUE.findall(self.line.partition(" : ")[0])
+    def order(self) -> str:
+        """Its `sem`."""
+        found = _ORDER.search(self.line)
+        return found[1] if found else "acq_rel"
+
+    @property
+    def is_one_way(self) -> bool:
+        """It only acquires or only releases, which no default does."""
+        return self.order in ("acquire", "release")
+
+    @property
+    def is_cas(self) -> bool:
+        return " tt.atomic_cas " in self.line
+
+    @property
+    def unlocks(self) -> bool:
+        return " exch, " in self.line and self.elements is None and self.order != "relaxed"
+
+    @property
+    def is_masked(self) -> bool:
+        return not self.is_cas and len(_VALUE.findall(self.line.partition(" : ")[0])) > 3
+
+    @cached_property
+    def is_used(self) -> bool:
+        """A name may be used again once its region has ended."""
+        text, result = self._source.text, self.line.partition(" = ")[0].strip()
+        closing = re.compile(rf"\n {{0,{max(self.indent - 1, 0)}}}\}}").search(text, self.end)
+        use = re.compile(rf"{re.escape(result)}(?![\w.$-])")
+        return bool(use.search(text, self.end, closing.start() if closing else len(text)))
 
     @property
     def elements(self) -> int | None:
@@ -81,13 +108,21 @@ class Load(Operation):
         return bool(_COHERENT.search(self.line))
 
     @property
+    def is_scalar(self) -> bool:
+        return set("".join(_SHAPE.findall(self.line)).split("x")) <= {"", "1"}
+
+    @property
+    def is_masked(self) -> bool:
+        return "," in self.operands
+
+    @property
     def operands(self) -> str:
         return "".join(_OPERANDS.findall(self.line)[:1])
 
     @property
     def always_runs(self) -> bool:
         """No mask, branch or loop in its function can keep it from running."""
-        return self.indent == _BODY_INDENT and "," not in self.operands
+        return self.indent == _BODY_INDENT and not self.is_masked
 
 
 class Loop(Operation):
@@ -142,6 +177,11 @@ class Source:
     def __init__(self, text: str) -> None:
         self.text = f"\n{text}\n"
         self.has_volatile = _VOLATILE in text
+
+    @property
+    def is_whole(self) -> bool:
+        # Only the brace that closes the module stands first on its line.
+        return "\n}" in self.text or self.text.count("{") == self.text.count("}") > 0
 
     def find(self, word: str, start: int = 0, end: int | None = None) -> Iterator[int]:
         while (start := self.text.find(word, start, end)) >= 0:

@@ -1,8 +1,8 @@
-"""The rules, one a file. Each file ends with its `DETECTOR`, and has a page in docs/rules."""
+"""The rules, one a file. Each file ends with its `RULE`, which holds its part of the manual."""
 
 from collections.abc import Iterable, Iterator
 
-from ..finding import Finding
+from ..finding import Finding, Gap, Judgement
 from ..places import users_places
 from . import (
     acquire_poll,
@@ -11,12 +11,15 @@ from . import (
     irreducible_loop,
     lost_volatile,
     masked_pair,
+    not_repaired,
     plain_load_wait,
     scalar_cache_load,
+    swapped_fences,
+    unawaited_write_back,
     uncovered_release,
     unshared_result,
 )
-from .detector import AssemblyKernel, Detector, Fault, IRKernel
+from .detector import AssemblyKernel, Detector, Doubt, Fault, IRKernel
 
 #: A rule whose faults explain those of others stands before them.
 _DETECTORS = (
@@ -27,24 +30,36 @@ _DETECTORS = (
     endless_loop.DETECTOR,
     acquire_poll.DETECTOR,
     scalar_cache_load.DETECTOR,
+    swapped_fences.DETECTOR,
+    unawaited_write_back.DETECTOR,
     masked_pair.DETECTOR,
     plain_load_wait.DETECTOR,
     uncovered_release.DETECTOR,
 )
 
-RULES = {detector.rule.name: detector.rule for detector in _DETECTORS}
+RULES = {rule.name: rule for rule in (not_repaired.RULE, *(detector.rule for detector in _DETECTORS))}
+NEED_TTIR = tuple(each.RULE.name for each in (lost_volatile, unshared_result, swapped_fences, masked_pair))
+NEED_IR = tuple(each.rule.name for each in _DETECTORS if not each.in_assembly)
 
 
-def in_ir(kernel: IRKernel, artifact: str) -> list[Finding]:
-    faults = ((detector, fault) for detector in _DETECTORS for fault in detector.in_ir(kernel))
-    return _findings(_unexplained(faults), kernel, kernel.entry.facts.name, artifact)
+def in_ir(kernel: IRKernel, artifact: str) -> Judgement:
+    seen = [(each, result) for each in _DETECTORS if each.in_ir for result in each.in_ir(kernel)]
+    return _judgement(seen, kernel, kernel.entry.facts.name, artifact)
 
 
 def in_assembly(
     kernel: AssemblyKernel, artifact: str, detectors: Iterable[Detector] = _DETECTORS
-) -> list[Finding]:
-    faults = ((each, fault) for each in detectors if each.in_assembly for fault in each.in_assembly(kernel))
-    return _findings(faults, kernel, kernel.program.name, artifact)
+) -> Judgement:
+    seen = [(each, result) for each in detectors if each.in_assembly for result in each.in_assembly(kernel)]
+    return _judgement(seen, kernel, kernel.program.name, artifact)
+
+
+def _judgement(
+    seen: list[tuple[Detector, Fault | Doubt]], kernel: IRKernel | AssemblyKernel, name: str, artifact: str
+) -> Judgement:
+    faults = ((detector, each) for detector, each in seen if isinstance(each, Fault))
+    gaps = (Gap((detector.rule.name,), *each) for detector, each in seen if isinstance(each, Doubt))
+    return Judgement(_findings(_unexplained(faults), kernel, name, artifact), list(dict.fromkeys(gaps)))
 
 
 def _unexplained(faults: Iterable[tuple[Detector, Fault]]) -> Iterator[tuple[Detector, Fault]]:
@@ -63,8 +78,10 @@ def _remedy(detector: Detector, fault: Fault, kernel: IRKernel | AssemblyKernel)
         return f"The plugin's repair did not cure this. The {must_change}"
     if kernel.vendor not in detector.cured_on:
         return f"By default the plugin does not repair this on this backend, so the {must_change}"
+    if fault.is_worked_around:
+        return f"The plugin makes this work, with a warning. For other compilers, the {must_change}"
     if fault.by_compiler is None:
-        return f"The plugin cures this if the source waits on a volatile load. If not, the {must_change}"
+        return f"The plugin cures this if the loop waits on a load. If not, the {must_change}"
     return "The plugin cures this: compile with triton-hcu-fix active. The kernel need not change."
 
 

@@ -24,6 +24,23 @@ def _in_ir(kernel: IRKernel) -> Iterator[Fault]:
                     )
 
 
-DETECTOR = Detector(
-    Rule("acquire-poll", "error", "A poll was promoted to an acquire load on PPU"), _VENDORS, _in_ir
+RULE = Rule(
+    "acquire-poll",
+    "error",
+    "A poll was promoted to an acquire load on PPU",
+    """
+```python
+while tl.atomic_add(counter, 0, sem="acquire") < n:  # reported on PPU
+    pass
+```
+
+PPU's backend turns a scalar add of zero into a load. A user of a PPU-ZW810E reported that the acquire form
+never sees the other programs' updates, so the kernel hangs.
+
+The plugin fixes it. Without the plugin, poll with `sem="acq_rel"`, which stays an atomic.
+
+A kernel counts as PPU's if its inline assembly has the prefix `ppu.`, or its metadata names that backend or
+profile. With `TRITON_HCU_FIX_PROFILE=nvidia=ppu`, all NVIDIA kernels do.
+""",
 )
+DETECTOR = Detector(RULE, _VENDORS, _in_ir)

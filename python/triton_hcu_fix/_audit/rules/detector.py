@@ -34,8 +34,8 @@ class AssemblyKernel:
     program: Program
     repaired: bool
     source: Source | None = None
-    #: Its LLVM IR has shown that.
-    is_known_to_synchronise: bool = False
+    #: The same kernel in LLVM IR, if that is at hand.
+    ir: IRKernel | None = None
     vendor = "amd"
 
 
@@ -50,10 +50,19 @@ class Fault(NamedTuple):
     #: Whether the compiler is to blame and not the source. None if only the TTIR could tell.
     by_compiler: bool | None = True
     draw: Callable[[], Graph] | None = None
+    #: The source is to blame, but the plugin makes it work.
+    is_worked_around: bool = False
     #: The blocks in which whatever else is wrong has the same cause.
     explains: Collection[tuple[Function, int]] = ()
     #: It goes unreported if earlier faults explain all of these blocks.
     lies_in: Collection[tuple[Function, int]] = ()
+
+
+class Doubt(NamedTuple):
+    """A rule cannot tell whether the kernel has its fault. The fields are those of a `Gap`."""
+
+    reason: str
+    is_fatal: bool = True
 
 
 def blocks_of(function: Function, blocks: Iterable[int]) -> set[tuple[Function, int]]:
@@ -64,5 +73,5 @@ class Detector(NamedTuple):
     rule: Rule
     #: The vendors for whom the plugin's default profile repairs it.
     cured_on: tuple[str, ...]
-    in_ir: Callable[[IRKernel], Iterable[Fault]]
-    in_assembly: Callable[[AssemblyKernel], Iterable[Fault]] | None = None
+    in_ir: Callable[[IRKernel], Iterable[Fault | Doubt]] | None = None
+    in_assembly: Callable[[AssemblyKernel], Iterable[Fault | Doubt]] | None = None

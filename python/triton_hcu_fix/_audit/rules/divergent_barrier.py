@@ -40,8 +40,25 @@ def _in_ir(kernel: IRKernel) -> Iterator[Fault]:
             )
 
 
-DETECTOR = Detector(
-    Rule("divergent-barrier", "error", "A barrier stands under a branch on the thread id"),
-    ("amd", "metax"),
-    _in_ir,
+RULE = Rule(
+    "divergent-barrier",
+    "error",
+    "A barrier stands under a branch on the thread id",
+    """
+```python
+thread = tl.inline_asm_elementwise("mov.u32 $0, %tid.x;", "=r", [], tl.int32, True, 1)
+if thread < 7:
+    tl.debug_barrier()  # reported
+```
+
+Only some lanes of a wave reach the barrier. The workgroup hangs, or passes the barrier too early.
+Reductions and changes of layout have barriers of their own.
+
+Move the barrier, or the operation that needs it, out from under the branch. If the compiler made the
+branch, the plugin fixes it, and the message says so.
+
+The rule leaves out branches that whole waves take together, branches on a reduction's result, and the
+barrier of a failed `tl.device_assert`.
+""",
 )
+DETECTOR = Detector(RULE, ("amd", "metax"), _in_ir)

@@ -124,13 +124,27 @@ def _in_assembly(kernel: AssemblyKernel) -> Iterator[Fault]:
             yield _fault(_loop_line(instructions), shared)._replace(draw=partial(program.graph, loop, exits))
 
 
-DETECTOR = Detector(
-    Rule(
-        "irreducible-loop",
-        "error",
-        "A loop with two entries splits a wave around a barrier or a hand-over between lanes",
-    ),
-    ("amd", "metax"),
-    _in_ir,
-    _in_assembly,
+RULE = Rule(
+    "irreducible-loop",
+    "error",
+    "A loop with two entries splits a wave around a barrier or a hand-over between lanes",
+    """
+```python
+seen = tl.atomic_add(counter, 0)
+while seen < n:  # reported
+    seen = tl.atomic_add(counter, 0)
+```
+
+A scalar atomic compiles to "thread 0 runs it and stores the result in shared memory, and all threads load
+it". MLIR merges the copy before the loop with the copy at its end, so thread 0 and the others enter the
+loop at different blocks. The GPU runs one group while the other is switched off. The kernel hangs, or a
+lock stops excluding. A reduction or a masked load in the atomic's place does the same. `check --graph`
+draws the loop.
+
+The plugin fixes it. Without the plugin, do not end the loop's body with the operation that precedes the
+loop: `while tl.atomic_add(counter, 0) < n` has only one copy.
+
+In assembly the loop is known by LLVM's `irr.guard` comment, so keep the comments.
+""",
 )
+DETECTOR = Detector(RULE, ("amd", "metax"), _in_ir, _in_assembly)

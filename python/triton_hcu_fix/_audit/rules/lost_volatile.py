@@ -9,7 +9,7 @@ from ..._analysis import Kind
 from ..finding import Rule
 from ..places import Place, Trace
 from ..readers.ttir import Load, Loop, Source
-from .detector import AssemblyKernel, Detector, Fault, IRKernel
+from .detector import AssemblyKernel, Detector, Doubt, Fault, IRKernel
 
 
 class _Read(NamedTuple):
@@ -76,8 +76,8 @@ class _Comparison:
     def _is_alive(self, load: Load) -> bool:
         """A load that is gone was deleted as unused, unless it stood in dead code."""
         loop = self._innermost_loops.get(load)
-        if self._repaired and loop and not loop.holds_directly(load):
-            return False  # LLVM may have proved that its branch is never taken.
+        if self._repaired and loop and (load.is_masked or not loop.holds_directly(load)):
+            return False  # LLVM may have proved that its mask is off, or that its branch is never taken.
         # A wait goes with its load, if the compiler is one that keeps no volatile at all.
         keeps_none = not (self._fresh or self._repaired)
         return load.always_runs or bool(loop and (loop.places & self._live or keeps_none))
@@ -89,21 +89,27 @@ class _Comparison:
         # No load has this line. LLVM drops the line of a load that it hoists, which it does to no volatile
         # one, and of two that it merges, which leaves them volatile. MLIR keeps one line of the two.
         if self._compiled.unplaced:
-            return True not in self._compiled.unplaced
+            return True not in self._compiled.unplaced and (not self._repaired or self._is_alive(load))
         return load.operands not in self._kept_addresses and self._is_alive(load)
 
+    @cached_property
+    def _has_lines(self) -> bool:
+        compiled = any(read.trace for read in self._reads) or bool(self._live)
+        return compiled and any(load.trace for load in self._wanted)
+
     def _lost(self) -> list[Load]:
-        if any(load.trace for load in self._wanted) and (
-            any(read.trace for read in self._reads) or self._live
-        ):
+        if self._has_lines:
             return [load for load in self._wanted if self._is_lost(load)]
         # With no lines to go by, only a count can tell. Each address needs an instruction of its own.
         addresses = list({load.operands: load for load in self._wanted}.values())
         has_plain = len(self._reads) > self._fresh and not self._repaired
         return [load for load in addresses[self._fresh :] if has_plain or self._is_alive(load)]
 
-    def faults(self) -> Iterator[Fault]:
-        for load in self._lost():
+    def faults(self) -> Iterator[Fault | Doubt]:
+        lost = self._lost()
+        if not (lost or self._has_lines) and len(self._wanted) > 1 and len(self._reads) > self._fresh:
+            yield Doubt("no source lines, so one lost volatile among several may go unseen", is_fatal=False)
+        for load in lost:
             yield Fault(
                 load.trace,
                 "This volatile load was compiled as a plain one. It may be read once, early, from a stale "
@@ -112,7 +118,7 @@ class _Comparison:
             )
 
 
-def _in_ir(kernel: IRKernel) -> Iterator[Fault]:
+def _in_ir(kernel: IRKernel) -> Iterator[Fault | Doubt]:
     if not kernel.source or not kernel.source.has_volatile:
         return
     functions, trace = kernel.module.functions, kernel.module.trace
@@ -122,7 +128,7 @@ def _in_ir(kernel: IRKernel) -> Iterator[Fault]:
     yield from _Comparison(kernel.source, reads, branches, kernel.repaired).faults()
 
 
-def _in_assembly(kernel: AssemblyKernel) -> Iterator[Fault]:
+def _in_assembly(kernel: AssemblyKernel) -> Iterator[Fault | Doubt]:
     if not kernel.source or not kernel.source.has_volatile:
         return
     instructions = kernel.program.instructions
@@ -135,9 +141,25 @@ def _in_assembly(kernel: AssemblyKernel) -> Iterator[Fault]:
     yield from _Comparison(kernel.source, fresh + plain, branches, kernel.repaired).faults()
 
 
-DETECTOR = Detector(
-    Rule("lost-volatile", "error", "A volatile load was compiled as a plain one"),
-    ("amd", "metax"),
-    _in_ir,
-    _in_assembly,
+RULE = Rule(
+    "lost-volatile",
+    "error",
+    "A volatile load was compiled as a plain one",
+    """
+```python
+while tl.load(flag, volatile=True) == 0:  # reported on HCU and AMD
+    pass
+```
+
+AMD's and HCU's compilers drop the volatile flag, and the pipeliner drops it on NVIDIA too. The load may
+then be read once, early or from a stale cache, so a wait on it hangs. If its loop does nothing else, the
+loop may be deleted, and the kernel does not wait at all.
+
+The plugin fixes it on HCU, MetaX and AMD. Elsewhere, keep the load out of pipelined loops, or read with
+`tl.atomic_add(pointer, 0)`.
+
+The rule needs the `.ttir` file beside the kernel, and matches loads by source line. Where there are no
+lines, as on MetaX, it can only count them, and says so.
+""",
 )
+DETECTOR = Detector(RULE, ("amd", "metax"), _in_ir, _in_assembly)

@@ -42,8 +42,25 @@ def _in_ir(kernel: IRKernel) -> Iterator[Fault]:
             )
 
 
-DETECTOR = Detector(
-    Rule("masked-pair", "error", "A packed 16-bit atomic uses one mask bit for two elements"),
-    ("amd",),
-    _in_ir,
+RULE = Rule(
+    "masked-pair",
+    "error",
+    "A packed 16-bit atomic uses one mask bit for two elements",
+    """
+```python
+col = tl.arange(0, BLOCK)
+tl.atomic_add(total + col, halves, mask=col < width)  # reported, unless `width` is known to be even
+```
+
+Triton 3.3 to 3.6 for AMD, and HCU, add two neighbouring f16 or bf16 elements at a time, under the mask of
+the first. With an odd `width`, the element after the end changes too. A mask that starts on an odd element
+loses one.
+
+The plugin fixes it. Without the plugin, add zero where the mask is off, and round the mask out to whole
+pairs.
+
+The rule needs the `.ttir` file beside the kernel. It cannot see into a mask or an address that comes from a
+branch, a `noinline` call or a reshape.
+""",
 )
+DETECTOR = Detector(RULE, ("amd",), _in_ir)

@@ -29,8 +29,7 @@ def _kept_waits(kernel: IRKernel) -> Iterator[Fault]:
                 "This loop waits on a plain load, which may be read once or from a stale cache. "
                 "It can hang although the value has changed.",
                 WAIT_PROPERLY,
-                # Only AMD's lowering can have dropped a volatile.
-                asks_for_fresh(loads) if loads else None if kernel.vendor == "amd" else False,
+                is_worked_around=not (loads and asks_for_fresh(loads)),
             )
             yield stuck.place(fault)
 
@@ -46,7 +45,7 @@ def _deleted_waits(original: Source, optimised: Source) -> Iterator[Fault]:
                 "This loop waits on a plain load and does nothing else, so the compiler deleted it. "
                 "The kernel goes on without waiting.",
                 WAIT_PROPERLY,
-                by_compiler=False,
+                is_worked_around=True,
             )
 
 
@@ -56,6 +55,24 @@ def _in_ir(kernel: IRKernel) -> Iterator[Fault]:
         yield from _deleted_waits(kernel.original, kernel.source)
 
 
-DETECTOR = Detector(
-    Rule("plain-load-wait", "warning", "A loop waits on a plain load"), ("amd", "metax"), _in_ir
+RULE = Rule(
+    "plain-load-wait",
+    "warning",
+    "A loop waits on a plain load",
+    """
+```python
+while tl.load(flag) == 0:  # reported
+    pass
+```
+
+A compiler may assume that nobody else writes the address. It can read the value once, serve it from a stale
+cache for ever, or delete a loop that does nothing else.
+
+Wait on `tl.load(flag, volatile=True)` or on an atomic. The plugin compiles the load as a volatile one, and
+warns, because other compilers still break it.
+
+The rule leaves out loops that count, search or follow pointers. It sees a deleted wait only if the cache's
+`.source` file is beside the kernel.
+""",
 )
+DETECTOR = Detector(RULE, ("amd", "metax", "ppu"), _in_ir)

@@ -3,11 +3,11 @@
 Assembly shows it. For LLVM IR, ScalarLoads.cpp foresees the plain cases.
 """
 
-import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
 from ..._analysis import Kind
+from ..._support import machine_code
 from ..finding import Rule
 from ..graph import Graph
 from ..places import Trace
@@ -15,8 +15,6 @@ from ..readers.assembly import Instruction, Program, registers
 from . import synchronising
 from .detector import AssemblyKernel, Detector, Fault, IRKernel
 
-#: The invalidates that reach beyond a workgroup, on gfx9 to gfx12.
-_ACQUIRE = re.compile(r"buffer_(?:wbinvl1|invl2|gl1_inv|inv .*sc1)|global_inv .*SCOPE_(?:DEV|SYS)")
 _SCALAR_LOADS = ("s_load_", "s_buffer_load_")
 
 
@@ -49,7 +47,7 @@ def _loads_after_acquires(program: Program) -> Iterator[tuple[int, int, int]]:
         seen.add((block, acquire is None))
         for position, each in enumerate(program.blocks[block].instructions):
             if "inv" in each.opcode:
-                if _ACQUIRE.match(f"{each.opcode} {each.operands}"):
+                if machine_code.invalidates(each.text):
                     acquire = block
                 elif each.opcode == "s_dcache_inv":
                     acquire = None
@@ -106,9 +104,25 @@ def _in_assembly(kernel: AssemblyKernel) -> Iterator[Fault]:
                 yield _fault(trace, partial(program.graph, [acquire, block]))
 
 
-DETECTOR = Detector(
-    Rule("scalar-cache-load", "error", "A load after an acquire can come from the scalar cache"),
-    ("amd",),
-    _in_ir,
-    _in_assembly,
+RULE = Rule(
+    "scalar-cache-load",
+    "error",
+    "A load after an acquire can come from the scalar cache",
+    """
+```python
+while tl.atomic_cas(work, 0, 1) == 1:
+    pass
+count = tl.load(work + 1)  # reported, if it became an s_load
+```
+
+On HCU and AMD, an acquire invalidates the vector caches and leaves the scalar cache alone. LLVM sends a
+load through the scalar cache if its address is uniform and nothing earlier in the kernel seems to write
+there. The load can then give a value from before the lock was taken.
+
+The plugin fixes it. Without the plugin, read the value with `tl.atomic_add(pointer, 0)`.
+
+Assembly shows every such load. LLVM IR alone shows only the plain cases. The rule leaves out kernels that
+do not [synchronise](repairs.md), and does not ask whether any program writes the cell.
+""",
 )
+DETECTOR = Detector(RULE, ("amd",), _in_ir, _in_assembly)

@@ -89,7 +89,7 @@ def _fault(module: Module, function: Function, release: Effect, write: Effect) -
 
 def _in_ir(kernel: IRKernel) -> Iterator[Fault]:
     functions = kernel.functions
-    if not any(function.facts.releases for function in functions) or not synchronising.in_ir(kernel):
+    if not synchronising.releases_in_ir(kernel):
         return
     kinds = {each.kind for function in functions for each in function.global_effects if each.in_other_waves}
     for writes in (kind for kind in (Kind.STORE, Kind.ATOMIC) if kind in kinds):
@@ -99,8 +99,23 @@ def _in_ir(kernel: IRKernel) -> Iterator[Fault]:
             yield _fault(kernel.module, function, release, write)
 
 
-DETECTOR = Detector(
-    Rule("uncovered-release", "warning", "A release does not cover the other warps"),
-    ("amd", "metax", "ppu"),
-    _in_ir,
+RULE = Rule(
+    "uncovered-release",
+    "warning",
+    "A release does not cover the other warps",
+    """
+```python
+tl.store(tile + tl.arange(0, BLOCK), values)
+tl.atomic_add(ready, 1, sem="release")  # reported, also with the default `sem`
+```
+
+Before Triton 3.9, an atomic orders only the thread that runs it. Thread 0 can raise the flag while other
+warps are still storing, so a program that sees the flag reads old data.
+
+The plugin fixes it. Without the plugin, call `tl.debug_barrier()` before the atomic.
+
+The rule leaves out writes by the first warp alone, and kernels whose atomics are all unused tensor atomics
+with the default `sem`, such as histograms. It does not look for a missing barrier after an acquire.
+""",
 )
+DETECTOR = Detector(RULE, ("amd", "metax", "ppu"), _in_ir)

@@ -1,10 +1,14 @@
 """The command line of `check`."""
 
 import argparse
+import os
 import sys
 
-from ..._audit import FORMATS, MAX_BYTES, RULES
-from ..._support.errors import InputError
+from .._audit import FORMATS, MAX_BYTES, RULES, Tally, Wording, audit_all, inputs, record_command
+from .._support import folders, settings
+from .._support.errors import InputError
+
+_WORDING = Wording("audit", "audited", "compiled to")
 
 
 def _add_options(parser: argparse.ArgumentParser) -> None:
@@ -16,17 +20,21 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
         metavar="RULE",
         help=f"leave out a rule; repeat it, or separate names by commas: {', '.join(RULES)}",
     )
+    parser.add_argument(
+        "--exclude", action="append", default=[], type=folders.glob, metavar="GLOB", help=folders.EXCLUDE_HELP
+    )
     parser.add_argument("--graph", action="store_true", help="draw each finding's control flow")
     parser.add_argument("--explain", action="store_true", help="say what the plugin changed, by source line")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage = (
-        "%(prog)s [--format text|json|sarif] [--ignore RULE] [--graph] [--explain] "
+        "%(prog)s [--format text|json|sarif] [--ignore RULE] [--exclude GLOB] [--graph] [--explain] "
         "(PATH ... | -- COMMAND ...)"
     )
     parser.epilog = (
-        "Exit status: 0 if there is no error, 1 for an error or a failed command, 2 for bad input."
+        "Exit status: 0 if there is no error, 1 for an error or a failed command, 2 for bad input or "
+        "if something could not be judged."
     )
     _add_options(parser)
     # Only a remainder keeps the `--` that tells a command from paths.
@@ -40,7 +48,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(parser=parser)
 
 
-def paths_and_command(args: argparse.Namespace) -> tuple[list[str], list[str] | None]:
+def _paths_and_command(args: argparse.Namespace) -> tuple[list[str], list[str] | None]:
     """Options may stand among the paths."""
     split = args.rest.index("--") if "--" in args.rest else len(args.rest)
     command = args.rest[split + 1 :] if split < len(args.rest) else None
@@ -55,8 +63,24 @@ def paths_and_command(args: argparse.Namespace) -> tuple[list[str], list[str] | 
     return paths or ["-"], command
 
 
-def ignored_rules(arguments: list[str]) -> set[str]:
-    names = {name.strip() for argument in arguments for name in argument.split(",")} - {""}
-    for name in sorted(names - RULES.keys()):
-        raise InputError(f"no rule is called {name!r}; the rules are {', '.join(RULES)}")
-    return names
+def _check_command(command: list[str], args: argparse.Namespace, tally: Tally) -> int:
+    with record_command(command, args.exclude, keep_stdout_clean=args.format != "text") as (kernels, failure):
+        audit_all(kernels, tally, args.explain)
+    if_empty = f"{failure} and compiled no kernel" if failure else "the command compiled no kernel"
+    return tally.finish(if_empty, failure)
+
+
+def _check_paths(paths: list[str], args: argparse.Namespace, tally: Tally) -> int:
+    for path in paths:
+        if path != "-" and not os.path.exists(path):
+            raise InputError(f"cannot audit {path}: no such file or directory")
+    paths = list({os.path.abspath(path): path for path in paths}.values())
+    audit_all(lambda: inputs(paths, args.exclude), tally, args.explain)
+    return tally.finish(f"no .llir or .amdgcn file in {', '.join(paths)}")
+
+
+def main(args: argparse.Namespace) -> int:
+    settings.validated()
+    paths, command = _paths_and_command(args)
+    tally = Tally(args.format, RULES, _WORDING, args.ignore, args.graph)
+    return _check_command(command, args, tally) if command else _check_paths(paths, args, tally)

@@ -33,7 +33,8 @@ def _record(group: dict[str, str]) -> None:
     for name, path in group.items():
         if name.endswith(_KEPT):
             shutil.copyfile(path, os.path.join(staged, name))
-    os.symlink(os.path.dirname(origin), os.path.join(staged, "origin"))
+    with open(os.path.join(staged, "origin"), "wb") as note:
+        note.write(os.fsencode(os.path.dirname(origin)))
     try:
         os.rename(staged, entry)
     except OSError:

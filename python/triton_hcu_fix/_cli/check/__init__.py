@@ -1,1 +1,0 @@
-"""`triton-hcu-fix check`. The user's command imports `recorder` from here, so this file stays empty."""
