@@ -45,10 +45,13 @@ def wrap(body, pointers=1, arch="gfx90a", waves=1, scratch=0):
     )
 
 
-def launch(program, values, grid=1, lds=0, **options):
-    """`values` are arrays and numbers. Arguments beyond them, Triton's scratch pointers, are null."""
+def launch(program, values, grid=1, lds=0, also=(), **options):
+    """`values` are arrays and numbers. Arguments beyond them, Triton's scratch pointers, are null.
+
+    `also` are arrays that the kernel reaches through a table.
+    """
     packed = bytearray(program.argument_size)
-    buffers = []
+    buffers = [(array.ctypes.data, array.nbytes, True) for array in also]
     for value, argument in zip(values, program.arguments, strict=False):
         if isinstance(value, np.ndarray):
             struct.pack_into("Q", packed, argument.offset, value.ctypes.data)

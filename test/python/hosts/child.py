@@ -1,5 +1,6 @@
 """Compiles kernels in a child process, for `flagtree.build`."""
 
+import importlib
 import json
 import sys
 from unittest import mock
@@ -7,20 +8,25 @@ from unittest import mock
 import program  # noqa: F401 - for its quick cache key
 import support
 from triton.backends.compiler import GPUTarget
+from triton_hcu_fix._cases import reports
 
 POLL = "poll_add_u32_late_arrival"
 
 
 def compile_for(target, name):
-    """`name` is a case, a kernel of quirks.py, or one of polls.py as in "masked:float32:gpu"."""
+    """`name` is a case, a report, a kernel of quirks.py, or one of polls.py as in "masked:float32:gpu"."""
     arch = target[1] if target[0] == "hip" else "sm80"
     with mock.patch.object(support, "gpu_target", lambda _: GPUTarget(*target)):
         if name in support.CASES:
             return support.compile_case(name, arch)
+        if name in reports.NAMES:
+            case = importlib.import_module(f"{reports.__name__}.{name}")
+            return support.compile_kernel(case.KERNEL, case.args(), arch, num_warps=case.NUM_WARPS)
         if ":" not in name:
-            from quirks import QUIRKS
+            from quirks import OTHERS, QUIRKS
 
-            return support.compile_kernel(QUIRKS[name].kernel, QUIRKS[name].arguments(), arch)
+            trial = (QUIRKS | OTHERS)[name]
+            return support.compile_kernel(trial.kernel, trial.arguments(), arch)
         import polls
 
         return polls.compile_poll(name, arch)
@@ -36,7 +42,10 @@ def _result(target, name):
     }
     return {
         **texts,
-        **{key: getattr(kernel.metadata, key, None) for key in ("hcu_fix", "final_ir", "shared")},
+        **{
+            key: getattr(kernel.metadata, key, None)
+            for key in ("hcu_fix", "final_ir", "lowered_ttgir", "shared")
+        },
     }
 
 

@@ -28,9 +28,8 @@ def install(folder, host, name=None):
     package = backends / name
     package.mkdir(parents=True)
     _link(backends.parent, [path for path in stock.iterdir() if path.name not in ("backends", "__pycache__")])
-    _link(
-        backends, [stock / "backends/compiler.py", stock / "backends/driver.py", _STAND_INS / "older_llvm.py"]
-    )
+    _link(backends, [stock / "backends/compiler.py", stock / "backends/driver.py"])
+    _link(backends, [_STAND_INS / f"{shared}.py" for shared in ("careless", "ir_text", "older_llvm")])
     _link(package, [*(_STAND_INS / host).glob("*.py"), _STAND_INS / "driver.py"])
     (backends / "__init__.py").symlink_to(_STAND_INS / "discovery.py")
     (backends / "FLAGTREE_BACKEND").write_text(name)

@@ -1,12 +1,12 @@
 """Each vendor's pipeline, on a stand-in: the fault shows without the plugin, and not with it."""
 
-import collections
 import json
 import re
 
 import flagtree
 import pytest
 import support
+from assembled import outcomes
 from stand_ins import older_llvm
 
 HCU, METAX, PPU = ["hip", "gfx936", 64], ["maca", 80, 64], ["ppu", 80, 32]
@@ -14,19 +14,10 @@ STRICT = {"TRITON_HCU_FIX": "strict"}
 POLL = "poll_add_u32_late_arrival"
 MERGED = [POLL, "cas_mutex_tile_update", "poll_vector_masked_sum", "reduction_loop_no_atomics"]
 VOLATILE = ["volatile_i64_relay", "volatile_vector_all_gather"]
-#: The stand-ins borrow AMD's lowering, and the older tools refuse what it makes of these, stock or repaired.
-TOO_NEW = ["gluon_masked_f16_column", "gluon_masked_f16_repeats", "masked_f16_add_odd_tail"]
-HCU_REFUSES = [*TOO_NEW, "signed_max_rows_of_four"]
-METAX_REFUSES = [*TOO_NEW, "gluon_cv_wait", "gluon_slice_cas", "wide_cas_claim_sys"]
+#: LLVM 18 has no instruction for the f16 buffer atomic that stock's lowering makes of these.
+HCU_REFUSES = ["gluon_masked_f16_column", "gluon_masked_f16_repeats", "masked_f16_add_odd_tail"]
 HCU_CASES = [name for name in support.CORRECT_CASES if name not in HCU_REFUSES]
-METAX_CASES = [name for name in support.CORRECT_CASES if name not in METAX_REFUSES]
-#: AMD's lowering gives these an intrinsic of its own, where it changes a layout within a wave.
-WITH_WAVE_BARRIERS = [
-    "call_hoist_gemm",
-    "dot_loop_after_called_wait",
-    "flatten_chain",
-    "flatten_volatile_operand",
-]
+METAX_CASES = support.CORRECT_CASES
 
 
 def is_irreducible(llvm_ir, tools):
@@ -43,7 +34,8 @@ def hcu(stand_in):
 
 @pytest.fixture(scope="module")
 def metax(stand_in):
-    return flagtree.build(stand_in("metax") | STRICT, METAX, MERGED + WITH_WAVE_BARRIERS, METAX_CASES)
+    """Not strict, since a scope that is narrowed draws a warning."""
+    return flagtree.build(stand_in("metax"), METAX, MERGED, METAX_CASES)
 
 
 @pytest.mark.parametrize("name", HCU_REFUSES)
@@ -79,8 +71,8 @@ def test_hcu_volatile_reaches_the_machine_code(hcu, name):
 def test_hcu_machine_code_from_llvm_18_hangs_as_stock_and_ends_repaired(stand_in):
     done = support.cli("repro", "--json", "--schedules", 2, env=stand_in("hcu"))
     assert done.returncode == 0, done.stderr
-    outcomes = [(row["stock"], row["fixed"]) for row in json.loads(done.stdout)]
-    assert outcomes == [("deadlock", "ok"), ("deadlock", "ok"), ("ok", "ok")]
+    pairs = [(row["stock"], row["fixed"]) for row in json.loads(done.stdout)]
+    assert pairs == [("deadlock", "ok"), ("deadlock", "ok"), ("ok", "ok")]
 
 
 def test_hcu_machine_code_from_llvm_18_gives_the_right_values(stand_in):
@@ -111,18 +103,17 @@ def test_metax_stock_is_broken_by_mlir_opt_alone(metax, name):
 def test_metax_repair_survives_mlir_opt_19(metax, name):
     kernel = metax["repaired"][name]
     assert kernel.get("error") is None
-    assert kernel["hcu_fix"]["profile"] == "portable"
+    assert (kernel["hcu_fix"]["profile"], kernel["hcu_fix"]["fallback"]) == ("portable", None)
+    assert all("scope" in warning for warning in kernel["hcu_fix"]["warnings"])
     assert not is_irreducible(kernel["llir"], "mlir19")
     assert not is_irreducible(kernel["final_ir"], "mlir19")
+    assert outcomes(name, kernel, schedules=2) == {"ok"}
 
 
 @pytest.mark.parametrize("name", METAX_CASES)
 def test_metax_repair_adds_nothing_of_amds(metax, name):
-    def intrinsics(build):
-        pattern = r'call_intrinsic "(llvm\.amdgcn[\w.]*(?:buffer|readfirstlane|ballot|wave)[\w.]*)"'
-        return collections.Counter(re.findall(pattern, metax[build][name]["mlir"]))
-
-    assert intrinsics("repaired") == (intrinsics("stock") if name in WITH_WAVE_BARRIERS else {})
+    """In the TTGIR that its lowering gets. That lowering is AMD's here, and adds some of its own."""
+    assert not re.search(r"amdgcn|rocdl\.|amdg\.", metax["repaired"][name]["lowered_ttgir"])
 
 
 POLLS = [

@@ -5,13 +5,11 @@ import sys
 from types import SimpleNamespace
 
 import flagtree
-import numpy as np
 import pytest
 import support
 import triton
-from executor.executor_support import launch
-from quirks import PROGRAMS, QUIRKS
-from triton_hcu_fix import _executor
+from assembled import outcomes
+from quirks import QUIRKS
 from triton_hcu_fix._hosts import adapters
 from triton_hcu_fix._repair import bare_barriers
 
@@ -19,20 +17,6 @@ HCU, METAX, PPU = ["hip", "gfx936", 64], ["maca", 80, 64], ["ppu", 80, 32]
 STRICT = {"TRITON_HCU_FIX": "strict"}
 POLL = "poll_add_u32_late_arrival"
 BACKEND = triton.backends.backends["amd"].compiler
-
-
-def outcomes(name, kernel):
-    """Runs a stand-in's assembly on the executor, under 16 schedules."""
-    assert kernel.get("error") is None
-    program, seen = _executor.Program(kernel.get("amdgcn") or kernel["mcfatbin"]), set()
-    for seed in range(16):
-        values = QUIRKS[name].arguments()
-        options = {"seed": seed, "noise": True, "step_limit": 2_000_000}
-        outcome = launch(program, values.values(), PROGRAMS, kernel["shared"], **options).outcome
-        seen.add("wrong" if outcome == "ok" and not np.all(QUIRKS[name].is_right(**values)) else outcome)
-    return seen
-
-
 METAX_FAULTS = ["small_atomic", "small_claim", "product_after_acquire", "repeated_pointers"]
 
 

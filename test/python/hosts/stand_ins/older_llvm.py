@@ -10,7 +10,13 @@ _READ_FLOAT_LANE = r"""%bits.\1 = bitcast float \2 to i32
   %lane.\1 = call i32 @llvm.amdgcn.readlane(i32 %bits.\1, \3)
   %\1 = bitcast i32 %lane.\1 to float"""
 
+_LOAD_TWO_WORDS = r"""%words.\1 = call <2 x i32> @llvm.amdgcn.raw.ptr.buffer.load.v2i32(\2)\3
+  %\1 = bitcast <2 x i32> %words.\1 to i64"""
+
 _LLVM_18 = [
+    (r"%(\w+) = (?:tail )?call i64 @llvm\.amdgcn\.raw\.ptr\.buffer\.load\.i64\((.*)\)(.*)", _LOAD_TWO_WORDS),
+    (r"^declare .*@llvm\.amdgcn\.raw\.ptr\.buffer\.load\.(i64|v2i32)\(.*", ""),
+    (r"\Z", "\ndeclare <2 x i32> @llvm.amdgcn.raw.ptr.buffer.load.v2i32(ptr addrspace(8), i32, i32, i32)\n"),
     # Only reductions read a lane. `readfirstlane` is the repair's, and must need no more than a new name.
     (r"%(\w+) = (?:tail )?call float @llvm\.amdgcn\.readlane\.f32\(float (\S+), (.*?)\)", _READ_FLOAT_LANE),
     (r"^declare .*@llvm\.amdgcn\.readlane\..*", ""),
