@@ -12,17 +12,20 @@ from pathlib import Path
 import hypothesis
 import support
 
+from .host import Host
 from .programs import Program, programs
-from .worker import Worker
+from .worker import STOCK_SAMPLE, Worker
 from .writer import WIDE
 
 _EXAMPLES_A_BATCH = 300
 _MOST_ALIKE = 0.7
-#: The host cannot compile these kernels, with or without the repair, so they do not count.
-_NOT_JUDGED = ("refused", "host-crash")
+#: Of the kernels whose accesses could be narrowed, one in so many is compared with stock.
+_WIDE_SAMPLE = 4
+#: The host cannot compile or load these kernels, with or without the repair, so they do not count.
+_NOT_JUDGED = ("refused", "host-crash", "too-large")
 
 
-def explore(seed, examples, test):
+def explore(seed, examples, test, host=None):
     """Calls `test` on seeded programs. If it raises, Hypothesis shrinks the program and raises that."""
 
     @hypothesis.seed(seed)
@@ -35,17 +38,17 @@ def explore(seed, examples, test):
         report_multiple_bugs=False,
         suppress_health_check=list(hypothesis.HealthCheck),
     )
-    @hypothesis.given(programs())
+    @hypothesis.given(programs(host or Host()))
     def run(program):
         test(program)
 
     run()
 
 
-def _batch(seed):
+def _batch(seed, host):
     """Hypothesis follows each example with near copies of it, which would waste most of a campaign."""
     drawn = []
-    explore(seed, _EXAMPLES_A_BATCH, drawn.append)
+    explore(seed, _EXAMPLES_A_BATCH, drawn.append, host)
     return {
         program.name: program
         for last, program in itertools.pairwise(drawn)
@@ -74,10 +77,22 @@ class Campaign:
             with contextlib.suppress(json.JSONDecodeError):  # A killed run may leave half a line.
                 record = json.loads(line)
                 self.records[record["name"]] = record
-        self._lock = threading.Lock()
+        self._lock, self._started = threading.Lock(), {}
 
     def run(self, count, seed):
         """Judges the failures so far anew, then new kernels until `count` have been judged."""
+        try:
+            self._run(count, seed)
+        finally:
+            for worker in itertools.chain(*self._started.values()):
+                worker.stop()
+
+    def _workers(self, host):
+        if host not in self._started:
+            self._started[host] = [Worker(self._hosts[host]) for _ in range(self._jobs)]
+        return self._started[host]
+
+    def _run(self, count, seed):
         for host in self._hosts:
             failed = [self.records[name] for name in self.failures() if self.records[name]["host"] == host]
             self._judge_all(host, [(self._saved(record), record["batch"]) for record in failed])
@@ -87,7 +102,8 @@ class Campaign:
             if len(self.judged()) >= count:
                 return
             batch, host = f"{seed}/{number}", list(self._hosts)[number % len(self._hosts)]
-            new = [(program, batch) for name, program in _batch(batch).items() if name not in self.records]
+            drawn = _batch(batch, self._workers(host)[0].host())
+            new = [(program, batch) for name, program in drawn.items() if name not in self.records]
             self._judge_all(host, new, count)
             print(f"{len(self.judged())} judged, {len(self.failures())} failed, after {host}", flush=True)
 
@@ -103,7 +119,7 @@ class Campaign:
                 raise _Failed(program)
 
         try:
-            explore(failure["batch"], _EXAMPLES_A_BATCH, test)
+            explore(failure["batch"], _EXAMPLES_A_BATCH, test, worker.host())
         except _Failed as smallest:
             path = self.folder / f"smallest_{name}.py"
             path.write_text(smallest.args[0].source)
@@ -119,19 +135,22 @@ class Campaign:
         return [record["name"] for record in self.judged() if record["repaired"] != "ok"]
 
     def summary(self):
-        """A line for each host, and one for all."""
+        """A line for each host and one for all, then the kernels that the repair has made worse."""
         by_host = collections.defaultdict(list)
         for record in self.records.values():
             by_host[record["host"]].append(record)
         groups = [*sorted(by_host.items()), ("in all", list(self.records.values()))]
-        return "\n".join(f"{host}: {_summary(records)}" for host, records in groups[len(groups) == 2 :])
+        lines = [f"{host}: {_summary(records)}" for host, records in groups[len(groups) == 2 :]]
+        harmed = [each for each in self.judged() if each["stock"] == "ok" != each["repaired"]]
+        lines.append(f"Right as stock, but not once repaired: {len(harmed)}")
+        return "\n".join(
+            [*lines, *(f"  {each['name']}: {each['repaired']} on {each['host']}" for each in harmed)]
+        )
 
     def _saved(self, record):
         return Program((self.folder / f"{record['name']}.py").read_text(), frozenset(record["features"]))
 
     def _judge_all(self, host, work, most=None):
-        """Each batch has workers of its own, since they keep every kernel that they have compiled."""
-        workers = [Worker(self._hosts[host]) for _ in range(self._jobs)]
         pending, self._count = collections.deque(work), len(self.judged())
 
         def drain(worker):
@@ -144,12 +163,10 @@ class Campaign:
 
         threads = concurrent.futures.ThreadPoolExecutor(self._jobs)
         try:
-            list(threads.map(drain, workers))
+            list(threads.map(drain, self._workers(host)))
         finally:
             pending.clear()
             threads.shutdown()
-            for worker in workers:
-                worker.stop()
 
     def _note(self, program, verdict):
         record = {"name": program.name, **verdict, "label": self._label, "features": sorted(program.features)}
@@ -168,7 +185,8 @@ class Campaign:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, f"{program.name}.py")
             path.write_text(program.source)
-            return worker.compare(path, self._always_stock or WIDE in program.features)
+            sample = _WIDE_SAMPLE if WIDE in program.features else STOCK_SAMPLE
+            return worker.compare(path, 1 if self._always_stock else sample)
 
 
 def _summary(records):

@@ -1,7 +1,7 @@
 """Synchronising idioms. Each writes its code and states what it leaves behind, on every interleaving.
 
 They lean on the repair's contract: an atomic's order covers every warp of its program, and a scalar is one
-value for all warps. None needs a `tl.debug_barrier()`.
+value for all warps. Only a flag that a store raises needs a `tl.debug_barrier()`.
 """
 
 import functools
@@ -24,6 +24,7 @@ def _publish(w, at):
     w.write(f"tl.store({data} + {at.row()} * {block} + lane, {at.row()} * {block} + lane)")
     neighbours = [visit * at.size + (rank + 1) % at.size for visit, rank in at.turns]
     copy = w.tiles("copy", rows, f"({{}} + LANE + 1).T == (np.array({neighbours}) + 1) * BLOCK")
+    theirs += w.pick("", "", ', cache_modifier=".cg"')
     return lambda: w.write(f"tl.store({copy} + {at.row()} * {block} + lane, tl.load({theirs}))")
 
 
@@ -38,7 +39,9 @@ def _publish_scalar(w, at):
 def _critical_section(w, at, nest):
     """Adds to shared data with a plain load and store. Each program comes at a tile with other warps."""
     total, pointers = sum(at.group) + at.size, w.name("pointers")
-    guarded = w.feature("guarded", "tile", "scalar", "tile behind a flag")
+    guarded = w.feature("guarded", "tile", "scalar", "tile behind a flag", "small tensor", "list")
+    if guarded in ("small tensor", "list"):
+        return (_append if guarded == "list" else _merge)(w, at, nest)
     if guarded == "scalar":
         w.write(f"{pointers} = {w.cells('sum', INT32, [0] * at.visits, [total] * at.visits)} + {at.visit}")
     else:
@@ -56,6 +59,35 @@ def _critical_section(w, at, nest):
         w.write(f"{value} = tl.load({pointers})")
     nest(at.inner(exclusive=True))
     w.write(f"tl.store({pointers}, {value} + pid + 1)")
+
+
+def _append(w, at, nest):
+    """A list's length is read through one argument, and may be written through another."""
+    length, end = (
+        w.cells("length", INT32, [0] * at.visits, [at.size] * at.visits, overlapping=True),
+        w.name("end"),
+    )
+    listed = f"np.sort({{}}.reshape(-1, {at.size}, BLOCK), 1) == np.array({list(at.group)})[:, None] + 1"
+    rows = w.tiles("list", at.visits * at.size, f"({listed}).all() & ({{}} == {{}}[:, :1])")
+    w.write(f"{end} = tl.load({length} + {at.visit})")
+    w.write(f"tl.store({rows} + {at.row(end)} * {w.block} + lane, pid + 1)")
+    nest(at.inner(exclusive=True))
+    w.write(f"tl.store({length} + {at.visit}, {end} + 1)")
+
+
+def _merge(w, at, nest):
+    """Every wave needs a small tensor for its part of a tile, and one wave then overwrites that tensor."""
+    count, small, old, cells = w.pick(4, 16), *map(w.name, ("small", "old", "cells"))
+    counts, width = w.words("counts", at.visits * count), w.block // count
+    w.check(f"{{0}} == {at.size}", counts)
+    tile = w.tiles("tile", at.visits, f"{{}} == {at.size * (at.size - 1) // 2}")
+    index = f"tl.arange(0, {count})"
+    square = f"{index}[:, None] * {width} + tl.arange(0, {width})[None, :]"
+    w.write(f"{small} = {counts} + {at.visit} * {count} + {index}", f"{old} = tl.load({small})")
+    w.write(f"{cells} = {tile} + {at.visit} * {w.block} + {square}")
+    w.write(f"tl.store({cells}, tl.load({cells}) + {old}[:, None])")
+    nest(at.inner(exclusive=True))
+    w.write(f"tl.store({small}, {old} + 1)")
 
 
 def grid_barrier(w, at, nest):
@@ -103,10 +135,13 @@ def flags(w, at, nest):
     kind = w.type("cas")
     rows = at.visits * at.size
     raised = w.cells("flags", kind, [0] * rows, [1] * rows)
-    stored = w.feature("raised by a store", False, False, True)
-    copy = not stored and w.pick(False, True) and _publish(w, at)
+    stored = w.feature("raised by a store", False, True)
+    copy = w.pick(False, True, True) and _publish(w, at)
     if stored:
-        w.write(f'tl.store({kind.pointer(raised, at.row())}, {kind.value(1)}, cache_modifier=".wt")')
+        w.features.add(f"a stored flag publishes: {bool(copy)}")
+        through = w.pick(', cache_modifier=".wt"', *[""] * bool(copy))
+        w.write(*["tl.debug_barrier()"] * bool(copy))
+        w.write(f"tl.store({kind.pointer(raised, at.row())}, {kind.value(1)}{through})")
     else:
         post(w, kind, kind.pointer(raised, at.row()), 0, 1, bool(copy))
     peer = w.name("peer")

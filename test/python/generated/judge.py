@@ -1,8 +1,6 @@
 """Runs one generated case on the executor, repaired or stock, and says how it fared."""
 
 import collections
-import dataclasses
-import functools
 import re
 import traceback
 import warnings
@@ -15,6 +13,7 @@ from triton_hcu_fix._audit import irreducible_loops
 from triton_hcu_fix._support import kernel_file
 from triton_hcu_fix.sim.internal import Judge
 
+from . import host
 from .writer import RACY
 
 #: Any eight seeds in a row cover every kind of schedule.
@@ -27,8 +26,8 @@ _LINE_OR_ACCESS = re.compile(
 
 
 class Verdict(NamedTuple):
-    #: One of `repro`'s outcomes; "refused" by the host's front end; or "flagged": right values, but a
-    #: finding, a warning or a fallback.
+    #: One of `repro`'s outcomes; "refused" by the host's front end; "no-load", as for want of LDS; or
+    #: "flagged": right values, but a finding, a warning or a fallback.
     outcome: str
     detail: str = ""
     #: The most wave-instructions that a finished launch took.
@@ -43,9 +42,13 @@ def judge(path, repaired=True, first_seed=0, schedules=SCHEDULES, step_limit=STE
     arch, profile, buffer_ops = re.search(
         r"for (\w+), the (\w+) profile and buffer ops (\w+)", case.__doc__
     ).groups()
+    arch = dict(zip(host.Host().chips, host.installed().chips, strict=True)).get(arch, arch)
+    # Other vendors' code runs only through a finish for AMD's chip, whose memory model it then has.
+    is_amds = sim.device(arch).target.backend == "hip"
+    profile = profile if is_amds else "portable"
     settings = support.environment(
         TRITON_HCU_FIX=str(int(repaired)),
-        TRITON_HCU_FIX_PROFILE=f"{_backend().name}={profile}",
+        TRITON_HCU_FIX_PROFILE=f"{host.installed().name}={profile}",
         AMDGCN_USE_BUFFER_OPS=str(int(buffer_ops == "on")),
     )
     with settings, warnings.catch_warnings():
@@ -63,7 +66,9 @@ def judge(path, repaired=True, first_seed=0, schedules=SCHEDULES, step_limit=STE
             noise = repaired and (seed + seed // SCHEDULES) % 2 == 1
             # One run finds a race on the paths that it takes. A second takes other paths.
             races = repaired and seed < first_seed + 2 and RACY not in case.__doc__
-            device = Judge(arch, seed, noise=noise, races=races, step_limit=step_limit, progress=False)
+            device = (Judge if is_amds else sim.device)(
+                arch, seed, noise=noise, races=races, step_limit=step_limit, progress=False
+            )
             verdict = _launch(case, device)
             if verdict.outcome != "ok":
                 return verdict
@@ -101,33 +106,22 @@ def narrowed(repaired, stock):
     )
 
 
-class _Backend(NamedTuple):
-    name: str
-    options: frozenset
-
-
-@functools.cache
-def _backend():
-    """The installed Triton's backend for the executor's chips."""
-    import triton
-
-    made = triton.compiler.make_backend(sim.device().target)
-    name = next(name for name, each in triton.backends.backends.items() if isinstance(made, each.compiler))
-    return _Backend(name, frozenset(field.name for field in dataclasses.fields(made.parse_options({}))))
-
-
 def _options(case):
     # Outside debug mode the overflow checks are dead code, and writing them is a tenth of a compile.
     options = {"num_warps": case.NUM_WARPS, "sanitize_overflow": False}
-    return {name: value for name, value in options.items() if name in _backend().options}
+    return {name: value for name, value in options.items() if name in host.installed().options}
 
 
 def _launch(case, device):
+    from triton.runtime.errors import OutOfResources
+
     arguments = case.args()
     try:
         with device:
             support.launch(device, case.KERNEL, case.GRID, arguments, **_options(case))
         case.check(arguments)
+    except OutOfResources as error:
+        return Verdict("no-load", str(error))
     except sim.LaunchError as error:
         return Verdict(error.launch.outcome, f"{error}\n{device}"[:1500])
     except AssertionError as error:
@@ -144,4 +138,7 @@ def _complaint(compiled, profile):
         return f"fell back to {record['profile']}: {record['fallback']}"
     if record["repairs"] and record["audit"] == "unaudited":
         return "not audited"
-    return " ".join(record["warnings"])
+    # MetaX has no system scope, so there that warning is true.
+    return " ".join(
+        each for each in record["warnings"] if not (host.installed().name == "metax" and "scope" in each)
+    )

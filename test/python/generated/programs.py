@@ -5,8 +5,9 @@ import hashlib
 
 from hypothesis import strategies as st
 
-from . import idioms, scalars, tensors
+from . import idioms, lds, orders, scalars, tensors
 from .cells import INT32
+from .host import Host
 from .waits import atomic
 from .writer import WIDE, Place, Writer
 
@@ -16,12 +17,13 @@ ALONE = (
     *(idioms.private_update, idioms.shared_update, idioms.mutex, idioms.ticket_lock, idioms.work_queue),
     *(idioms.cas_retry, idioms.last_one_done, idioms.countdown, tensors.tensor_update, tensors.hinted_copy),
     *(scalars.try_claim, scalars.newest_version, scalars.same_cell, scalars.look_before_max),
-    *(scalars.peek, scalars.seqlock),
+    *(scalars.peek, scalars.seqlock, lds.hand_over),
+    *(orders.select_after_unlock, orders.first_touch, orders.loose_choice, orders.store_then_load),
 )
 #: These wait for others of the group, so no lock may be held.
 TOGETHER = (
     *(idioms.grid_barrier, idioms.relay, idioms.flags, idioms.two_counters, idioms.look_back, idioms.gather),
-    *(scalars.flag_for_each_thread, tensors.pipelined_read),
+    *(scalars.flag_for_each_thread, tensors.pipelined_read, orders.mailbox, orders.produce),
 )
 
 
@@ -41,15 +43,21 @@ class Program:
 
 
 @st.composite
-def programs(draw):
+def programs(draw, host: Host):
     num_warps = draw(st.sampled_from([1, 2, 4, 8, 16, 1]))
-    w = Writer(draw, draw(st.integers(2, 4)), draw(st.sampled_from([64, 128, 32, 64])) * num_warps)
+    w = Writer(
+        draw,
+        host,
+        draw(st.integers(2, 4)),
+        64 * num_warps,
+        draw(st.sampled_from([64, 128, 32, 64])) * num_warps,
+    )
     w.features |= {f"warps: {num_warps}", *[WIDE] * (w.block > 64 * num_warps)}
-    arch, profile = w.feature("arch", "gfx90a", "gfx942"), w.feature("profile", "hcu", "hcu", "portable")
+    profile = w.feature("profile", "hcu", "hcu", "portable")
     buffer_ops = w.feature("buffer ops", True, True, True, False)
     _Body(w).sequence(Place(range(len(w.totals))), leave=lambda: (w.store_total(), w.write("return")))
     w.store_total()
-    summary = f"Generated for {arch}, the {profile} profile and buffer ops {'on' if buffer_ops else 'off'}."
+    summary = f"Generated for {w.arch}, the {profile} profile and buffer ops {'on' if buffer_ops else 'off'}."
     return Program(w.case(summary, num_warps), frozenset(w.features))
 
 
@@ -75,10 +83,23 @@ class _Body:
             self.w.feature("inside", self.branch, self.loop, *[self.call] * (not at.pipelined))(at)
             return
         self.budget -= 1
-        often = (idioms.grid_barrier, idioms.mutex, idioms.mutex, tensors.tensor_update)
-        self.w.feature("idiom", *(ALONE if at.exclusive else (*TOGETHER, *ALONE, *often)))(
-            self.w, at, self.nest
+        often = (
+            idioms.grid_barrier,
+            idioms.flags,
+            *[idioms.mutex] * 2,
+            *[lds.hand_over] * 3,
+            tensors.tensor_update,
         )
+        idiom = self.w.feature("idiom", *(ALONE if at.exclusive else (*TOGETHER, *ALONE, *often)))
+        # Nearly every idiom hands something over. A kernel that only produces is promised nothing about that.
+        beside = (
+            None if idiom in (lds.hand_over, orders.produce) else self.w.pick(*[None] * 6, "before", "after")
+        )
+        if beside == "before":
+            lds.use(self.w, at)
+        idiom(self.w, at, self.nest)
+        if beside == "after":
+            lds.use(self.w, at)
 
     def nest(self, at):
         if self.budget > 0 and self.w.pick(False, True):

@@ -50,7 +50,7 @@ def hinted_copy(w, at, nest):
 def pipelined_read(w, at, nest):
     """Each program writes three tiles, waits for its neighbour's, and reads those in a pipelined loop."""
     w.features.add(WIDE)
-    if not w.feature("fused", False, False, True):
+    if "flatten" in w.host.lacks or not w.feature("fused", False, False, True):
         return _pipelined_read(w, at)
     index = w.name("i")
     with w.suite(f"for {index} in tl.range(two, flatten=True)"):

@@ -9,9 +9,11 @@ from pathlib import Path
 import pytest
 import support
 
-from .buffers import HOMES
-from .campaign import explore
+from .buffers import HOMES, OVERLAPPING
+from .campaign import Campaign, explore
+from .host import Host
 from .judge import judge
+from .lds import USERS
 from .programs import ALONE, TOGETHER
 from .worker import Worker
 
@@ -52,9 +54,11 @@ def test_generated_kernels_are_right_where_stock_often_fails(tmp_path):
 
 def test_every_idiom_and_every_kind_of_memory_is_drawn():
     features = set()
-    explore(0, 1000, lambda program: features.update(program.features))
+    explore(0, 1000, lambda program: features.update(program.features), Host(lacks=frozenset()))
     assert {f"idiom: {idiom.__name__}" for idiom in (*ALONE, *TOGETHER)} <= features
-    assert {f"memory: {home}" for home in HOMES} <= features
+    assert {f"memory: {home}" for home in (*HOMES, *OVERLAPPING)} <= features
+    assert {f"user of LDS: {user.__name__}" for user in USERS} <= features
+    assert {"acquired by: a volatile poll", "a stored flag publishes: True", "guarded: list"} <= features
 
 
 def case(tmp_path, body):
@@ -77,6 +81,26 @@ def test_a_wrong_value_is_noticed(tmp_path):
     path = tmp_path / "case.py"
     path.write_text(sources[0].replace("acc = pid", "acc = pid + (pid == 1)"))
     assert judge(path).outcome == "wrong"
+
+
+@pytest.mark.one_triton
+def test_a_kernel_that_outgrows_lds_does_not_load(tmp_path):
+    body = (
+        "tl.store(x + tl.arange(0, 64), tl.gather(tl.load(x + tl.arange(0, 32768)), tl.arange(0, 64) * 9, 0))"
+    )
+    path = case(tmp_path, body)
+    path.write_text(path.read_text().replace("(2,), 1", "(2,), 16"))
+    assert judge(path).outcome == "no-load"
+
+
+def test_what_the_repair_made_worse_is_listed_apart(tmp_path):
+    verdicts = {"a": ("wrong", "ok"), "b": ("no-load", "ok"), "c": ("wrong", "wrong"), "d": ("ok", "ok")}
+    records = (
+        {"name": name, "host": "H", "repaired": repaired, "stock": stock, "seconds": 1}
+        for name, (repaired, stock) in verdicts.items()
+    )
+    (tmp_path / "journal.jsonl").write_text("\n".join(map(json.dumps, records)))
+    assert Campaign(tmp_path).summary().endswith("repaired: 2\n  a: wrong on H\n  b: no-load on H")
 
 
 def test_a_race_is_noticed_though_the_values_pass(tmp_path):

@@ -2,6 +2,8 @@
 
 import dataclasses
 
+from .cells import INT32
+
 ANY = ("acq_rel", "relaxed", "acquire", "release")
 ACQUIRES = ("acq_rel", "acquire")
 RELEASES = ("acq_rel", "release")
@@ -19,6 +21,11 @@ def atomic(w, op, pointer, *operands, sems=ANY, scopes=("gpu", "sys"), mask=None
     words += [f'sem="{sem}"'] if sem != "acq_rel" else []
     words += [f'scope="{scope}"'] if scope != "gpu" else []
     return f"tl.atomic_{op}({', '.join(words)})"
+
+
+def synchronise(w, at):
+    """The contract holds in a kernel that synchronises, however little."""
+    w.write(atomic(w, "add", w.cells("done", INT32, [0], [at.visits * at.size]), "1", sems=["release"]))
 
 
 def load(w, pointer, mask=None, other=None):
@@ -49,7 +56,7 @@ def atomic_read(w, kind, pointer, sems=ANY, mask=None, exclude=()):
 @dataclasses.dataclass(frozen=True)
 class Poll:
     text: str
-    #: It is a load, which each wave may make for itself and which orders nothing.
+    #: It is a load, which each wave may make for itself and which acquires only if it is volatile.
     is_load: bool
 
 
@@ -137,7 +144,9 @@ def spin(w, at, read, pending, unready):
         w.write(f"{done} = False")
     if shape == "deadline":
         own_clock = assembly(r"s_memrealtime $0\ns_waitcnt lgkmcnt(0)", "=s", "int64")
-        clock = w.pick(own_clock, own_clock, "tl.extra.hip.memrealtime()")
+        clock = w.pick(
+            own_clock, own_clock, *["tl.extra.hip.memrealtime()"] * ("memrealtime" not in w.host.lacks)
+        )
         w.write(f"{start} = {clock}")
     goes_on = {"flag": f"not {done}", "deadline": f"({waiting}) & (not {done})"}.get(shape, waiting)
     with w.suite(f"while {goes_on}"):
@@ -174,6 +183,8 @@ def _wait(w, at, kind, pointer, pending, unready, acquire, loads_only):
     fenced = acquire and w.pick(False, True)
     read = poll(w, kind, pointer, ACQUIRES if acquire and not fenced else ANY, loads_only)
     seen = spin(w, at, read, pending, kind.value(unready))
-    if acquire and (fenced or read.is_load):
+    if acquire and not fenced and "volatile=True" in read.text:
+        w.features.add("acquired by: a volatile poll")
+    elif acquire and (fenced or read.is_load):
         w.write(atomic_read(w, kind, pointer, ACQUIRES))
     return seen

@@ -7,7 +7,7 @@ import textwrap
 
 from hypothesis import strategies as st
 
-from .buffers import HOMES, Buffers, literal
+from .buffers import HOMES, OVERLAPPING, Buffers, literal
 from .cells import TYPES
 
 #: In the docstring of a case that the race detector must not judge.
@@ -57,14 +57,16 @@ class Place:
 class Writer:
     """Every program keeps a running total `acc`, which all its warps store at the end."""
 
-    def __init__(self, draw, programs, block):
-        self.draw, self.block = draw, block
+    def __init__(self, draw, host, programs, threads, block):
+        self.draw, self.host, self.threads, self.block = draw, host, threads, block
         self.totals = list(range(programs))
-        self.features = set()
+        self.features, self.imports = set(), set()
+        self.arch = self.feature("arch", *host.chips)
         #: Whether a plain load races on purpose, and whether asserts are compiled.
         self.is_racy = self.is_debug = False
         self.buffers = Buffers(programs, block)
         self._homes = self.pick(*[HOMES[:1]] * 2, HOMES[1:2], HOMES[1:2], HOMES[2:3], HOMES)
+        self._overlaps = self.pick(False, False, False, True)
         self._checks, self._functions, self._lines = [], [], []
         self._indent = 1
         self._names = []
@@ -88,7 +90,15 @@ class Writer:
         return self._names[-1]
 
     def write(self, *lines):
-        self._lines += ["    " * self._indent + line for line in lines]
+        self._lines += ["    " * self._indent + re.sub(r"\w+", self._either_name, line) for line in lines]
+
+    def _either_name(self, word):
+        return (
+            self.pick(word[0], self.buffers.aliases[word[0]]) if word[0] in self.buffers.aliases else word[0]
+        )
+
+    def define(self, function):
+        self._functions.append(f"{function}\n\n\n")
 
     @contextlib.contextmanager
     def suite(self, header):
@@ -113,7 +123,7 @@ class Writer:
         names = [name for name in dict.fromkeys(["out", "two", *self.buffers.views, *older]) if name in used]
         name, parameters = self.name("part"), ", ".join(["acc", *names])
         decorator = "@triton.jit(noinline=True)" if noinline else "@triton.jit"
-        self._functions.append(f"{decorator}\ndef {name}({parameters}):\n{self._prologue}\n{body}\n\n\n")
+        self.define(f"{decorator}\ndef {name}({parameters}):\n{self._prologue}\n{body}")
         self.write(f"acc = {name}({parameters})")
 
     def add(self, at, expression, values):
@@ -129,10 +139,14 @@ class Writer:
         """`condition` must hold at the end of every element. `{0}`, `{1}` stand for the named buffers."""
         self._checks.append(f"np.all({condition.format(*(self.buffers.views[name] for name in names))})")
 
-    def cells(self, stem, kind, first, last=None):
-        """A buffer that starts with the counts `first` and must end with `last`."""
+    def cells(self, stem, kind, first, last=None, overlapping=None):
+        """A buffer that starts with the counts `first` and must end with `last`.
+
+        Unless `overlapping` is False it may be passed twice, and then only scalar accesses keep their order.
+        """
+        homes = OVERLAPPING if (self._overlaps if overlapping is None else overlapping) else None
         # A 16-bit atomic works on the whole word around it, which must exist and stay as it is.
-        name = self._buffer(stem, kind.storage, kind.stored([*first, 7]))
+        name = self._buffer(stem, kind.storage, kind.stored([*first, 7]), homes)
         if last is not None:
             self._checks.append(f"{self.buffers.views[name]}.tolist() == {literal(kind.stored([*last, 7]))}")
         return name
@@ -144,9 +158,15 @@ class Writer:
             self.check(check.replace("{}", "{0}.reshape(-1, BLOCK)"), name)
         return name
 
-    def _buffer(self, stem, dtype, values):
+    def words(self, stem, count):
+        return self._buffer(stem, "int32", [0] * count)
+
+    def halves(self, stem, count):
+        return self._buffer(stem, "float16", [0] * count)
+
+    def _buffer(self, stem, dtype, values, homes=None):
         name = self.name(stem)
-        self.buffers.add(name, dtype, values, self.feature("memory", *self._homes))
+        self.buffers.add(name, dtype, values, self.feature("memory", *(homes or self._homes)))
         return name
 
     @property
@@ -159,6 +179,7 @@ class Writer:
         pointers = [f"    {line}" for line in self.buffers.pointers]
         return _CASE.format(
             summary=f"{summary} {RACY}" if self.is_racy else summary,
+            imports="".join(f"{line}\n" for line in sorted(self.imports)),
             functions="".join(self._functions),
             options="(debug=True)" * self.is_debug,
             parameters=", ".join(arguments),
@@ -176,7 +197,7 @@ _CASE = '''\
 
 import numpy as np
 import triton
-import triton.language as tl
+{imports}import triton.language as tl
 
 
 {functions}@triton.jit{options}
