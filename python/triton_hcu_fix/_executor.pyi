@@ -8,7 +8,7 @@ MAX_WORKGROUPS: int
 MAX_DEFAULT_RESIDENT: int
 """The most workgroups of any kernel that any chip holds at once."""
 COMPUTE_UNITS: dict[str, int]
-"""By `Program.arch`."""
+"""By `Chip.runs_as`."""
 DEFAULT_STEP_LIMIT: int
 """The wave-instructions after which a launch ends as "timeout" unless `step_limit` says otherwise."""
 
@@ -52,7 +52,6 @@ class Argument:
 
     offset: int
     size: int
-    is_pointer: bool
 
 @final
 class Location:
@@ -60,7 +59,6 @@ class Location:
 
     file: str
     line: int
-    column: int
 
 @final
 class Instruction:
@@ -77,15 +75,15 @@ class Instruction:
     """The `pc` that a branch goes to."""
 
 @final
-class MaskedLanes:
-    """Lanes that a divergent branch has switched off."""
+class Poll:
+    """An instruction's latest poll, as its first lane made it."""
 
-    lanes: int
-    """Bit i is lane i."""
     pc: int
-    """The instruction that switched them off."""
-    resume_pc: int | None
-    """The first instruction they would run once switched on again, if the code shows it."""
+    address: int
+    seen: bytes
+    """At most the first 8 bytes."""
+    count: int
+    """How often in a row the instruction has polled that address."""
 
 @final
 class Wave:
@@ -103,11 +101,12 @@ class Wave:
     """For a spinning wave, the memory read that its loop polls, if it has one."""
     active: int
     """The EXEC mask at `pc`: bit i is lane i."""
-    masked: list[MaskedLanes]
+    masked: int
     """The lanes that stay switched off (in a deadlock: throughout the repeated loop)."""
-    last_read: tuple[int, bytes] | None
-    """The address and value of one lane's latest read of a buffer. In a deadlock: as of `pc`, and the
-    lane that read the least."""
+    reads: dict[int, bytes]
+    """By address, what its latest read of a buffer gave. In a deadlock: what every poll of its loop gave."""
+    polls: list[Poll]
+    """For each atomic that has changed nothing, and each load that has bypassed the caches."""
 
 @final
 class RacingAccess:
@@ -133,6 +132,7 @@ class Race:
         "barrier after acquire",
         "acquire",
         "scalar invalidate",
+        "lanes",
     ]
     """The first link that is missing from the chain that would order them."""
     gap_pc: int | None
@@ -166,8 +166,6 @@ class Result:
     """The cause in one line, without its place (see the "stopped" wave). Empty if "ok"."""
     address: int | None
     """Where a faulting access to global memory went."""
-    is_stuck_wait: bool
-    """Whether the state of a "deadlock" repeated only but for counts that steer nothing."""
     race: Race | None
     race_bytes: int
     """The most memory that race detection used."""
@@ -188,27 +186,21 @@ class Program:
     def __init__(self, assembly: str) -> None:
         """Reads Triton's `asm["amdgcn"]`. Raises AssemblyError.
 
+        `_support.chips` says which model runs the assembly's chip.
         An unknown instruction is no error here: a launch that reaches it ends as "unsupported".
         """
 
     name: str
-    arch: Literal["gfx90a", "gfx942"]
-    """The chip modelled. Hygon's names load as gfx90a."""
     arguments: list[Argument]
     """In order, with the scratch pointers that Triton appends; without the hidden ones."""
     argument_size: int
     """Where the last of `arguments` ends."""
-    workgroup_size: int
-    """Threads in a workgroup, from the metadata."""
     vgpr_count: int
     """The vector registers that each thread is allotted."""
     instructions: list[Instruction]
     """Built anew on each access: keep it."""
-    unsupported: list[int]
-    """The `pc` of each instruction that the executor cannot run."""
 
-    def instruction(self, pc: int) -> Instruction: ...
-    def workgroups_that_fit(self, lds_size: int) -> int:
+    def workgroups_that_fit(self, lds_size: int, lds_limit: int = ...) -> int:
         """How many the chip holds at once, going by their waves, registers and LDS."""
 
     def launch(
@@ -218,6 +210,7 @@ class Program:
         grid: tuple[int, int, int],
         lds_size: int = 0,
         *,
+        lds_limit: int = ...,
         seed: int = 0,
         noise: bool = False,
         resident: int | None = None,
@@ -237,12 +230,13 @@ class Program:
             Whatever the outcome, every write that was executed has reached the buffers on return.
         grid: workgroups in x, y and z. An empty grid is "ok".
         lds_size: bytes of dynamic LDS (Triton's `metadata.shared`).
+        lds_limit: the bytes of LDS that the chip has for a workgroup, by default 64 KiB.
         seed: 0 to 2**64 - 1. It alone picks the schedule and replays it exactly. 0 is round robin,
             and any 8 seeds in a row cover every kind.
         noise: LDS, scratch and registers start as noise and not as zeros.
         resident: the most workgroups on the chip at once, by default `workgroups_that_fit`. The rest
             start as others finish.
-        strict_release: a release covers no write, or write-back, that has yet to be waited for.
+        strict_release: Hygon's memory model: a release covers no write, or write-back, still in flight.
         races: the first data race ends the launch as "race". It does not change the schedule.
         race_memory: the bytes past which race detection ends the launch as "unsupported": 4 GiB.
         print: called with what a lane passed to printf: a word whose low bit picks stderr, the format and

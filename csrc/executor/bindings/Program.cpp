@@ -18,6 +18,15 @@ u64 toCount(const py::handle &value, const char *what) {
   throw py::value_error(std::string(what) + " must be a whole number from 0 to 2**64 - 1");
 }
 
+std::optional<Chip> chipNamed(std::string_view name) {
+  py::object chip =
+      py::module_::import("triton_hcu_fix._support.chips").attr("named")(toText(std::string(name)));
+  auto model = chip.attr("runs_as").cast<std::optional<std::string>>();
+  if (!model)
+    return std::nullopt;
+  return *model == "gfx942" ? Chip::Gfx942 : Chip::Gfx90a;
+}
+
 struct InstructionInfo {
   Origin origin;
   std::vector<Location> source;
@@ -32,7 +41,7 @@ InstructionInfo describe(const Program &program, size_t pc) {
 
 CheckedResult launch(const Program &program, const py::bytes &arguments,
                      const std::vector<std::tuple<u64, u64, bool>> &buffers,
-                     const std::array<py::object, 3> &grid, const py::object &ldsSize,
+                     const std::array<py::object, 3> &grid, const py::object &ldsSize, u64 ldsLimit,
                      const py::object &seed, bool noise, const py::object &resident,
                      const py::object &stepLimit, bool strictRelease, bool races, u64 raceMemory,
                      const py::object &print, const py::object &progress) {
@@ -43,6 +52,7 @@ CheckedResult launch(const Program &program, const py::bytes &arguments,
   for (size_t axis = 0; axis < 3; ++axis)
     launch.grid[axis] = toCount(grid[axis], "each extent of the grid");
   launch.ldsSize = toCount(ldsSize, "the LDS size");
+  launch.ldsLimit = ldsLimit;
   launch.seed = toCount(seed, "the seed");
   launch.noise = noise;
   launch.isReleaseStrict = strictRelease;
@@ -75,13 +85,10 @@ CheckedResult launch(const Program &program, const py::bytes &arguments,
 void bindProgram(py::module_ &module) {
   py::class_<Argument>(module, "Argument", py::is_final())
       .def_readonly("offset", &Argument::offset)
-      .def_readonly("size", &Argument::size)
-      .def_property_readonly("is_pointer",
-                             [](const Argument &a) { return a.kind == "global_buffer"; });
+      .def_readonly("size", &Argument::size);
   py::class_<Location>(module, "Location", py::is_final())
       .def_property_readonly("file", [](const Location &l) { return toText(*l.file); })
-      .def_readonly("line", &Location::line)
-      .def_readonly("column", &Location::column);
+      .def_readonly("line", &Location::line);
   using Info = const InstructionInfo &;
   py::class_<InstructionInfo>(module, "Instruction", py::is_final())
       .def_property_readonly("opcode", [](Info i) { return i.origin.name; })
@@ -93,12 +100,11 @@ void bindProgram(py::module_ &module) {
   using P = const Program &;
   py::class_<Program>(module, "Program", py::is_final())
       .def(py::init([](const py::str &assembly) {
-             return readAssembly(assembly.attr("encode")("utf-8", "replace").cast<std::string>());
+             return readAssembly(assembly.attr("encode")("utf-8", "replace").cast<std::string>(),
+                                 chipNamed);
            }),
            "assembly"_a)
       .def_property_readonly("name", [](P p) { return toText(p.name); })
-      .def_property_readonly("arch",
-                             [](P p) { return p.chip == Chip::Gfx942 ? "gfx942" : "gfx90a"; })
       .def_property_readonly("arguments",
                              [](P p) {
                                std::vector<Argument> arguments;
@@ -108,7 +114,6 @@ void bindProgram(py::module_ &module) {
                                return arguments;
                              })
       .def_property_readonly("argument_size", [](P p) { return p.metadata.explicitSize(); })
-      .def_property_readonly("workgroup_size", [](P p) { return p.metadata.workgroupSize; })
       .def_property_readonly("instructions",
                              [](P p) {
                                py::list instructions;
@@ -116,21 +121,13 @@ void bindProgram(py::module_ &module) {
                                  instructions.append(describe(p, pc));
                                return instructions;
                              })
-      .def_property_readonly("unsupported",
-                             [](P p) {
-                               py::list pcs;
-                               for (size_t pc = 0; pc < p.origins.size(); ++pc)
-                                 if (!p.code[pc].opcode)
-                                   pcs.append(pc);
-                               return pcs;
-                             })
       .def_property_readonly("vgpr_count", [](P p) { return p.metadata.vgprCount; })
-      .def("workgroups_that_fit", workgroupsThatFit, "lds_size"_a)
-      .def("instruction", describe, "pc"_a)
+      .def("workgroups_that_fit", workgroupsThatFit, "lds_size"_a, "lds_limit"_a = kDefaultLdsLimit)
       .def("launch", launch, "arguments"_a, "buffers"_a, "grid"_a, "lds_size"_a = 0, py::kw_only(),
-           "seed"_a = 0, "noise"_a = false, "resident"_a = py::none(),
-           "step_limit"_a = kDefaultStepLimit, "strict_release"_a = false, "races"_a = false,
-           "race_memory"_a = kMaxDetectorBytes, "print"_a = py::none(), "progress"_a = py::none());
+           "lds_limit"_a = kDefaultLdsLimit, "seed"_a = 0, "noise"_a = false,
+           "resident"_a = py::none(), "step_limit"_a = kDefaultStepLimit,
+           "strict_release"_a = false, "races"_a = false, "race_memory"_a = kMaxDetectorBytes,
+           "print"_a = py::none(), "progress"_a = py::none());
 }
 
 } // namespace executor

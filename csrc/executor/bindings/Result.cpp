@@ -6,12 +6,12 @@ namespace executor {
 namespace {
 
 void bindRace(py::module_ &module) {
-  static constexpr const char *kUses[] = {"load",  "scalar load", "atomic", "atomic",
-                                          "store", "store",       "store"};
+  static constexpr const char *kUses[] = {"load",   "scalar load", "load",  "atomic",
+                                          "atomic", "store",       "store", "store"};
   static constexpr const char *kGaps[] = {
-      "everything",       "barrier",    "wait before barrier",   "barrier before release",
-      "release",          "write-back", "barrier after acquire", "acquire",
-      "scalar invalidate"};
+      "everything",        "barrier",    "wait before barrier",   "barrier before release",
+      "release",           "write-back", "barrier after acquire", "acquire",
+      "scalar invalidate", "lanes"};
   py::class_<Race::Party>(module, "RacingAccess", py::is_final())
       .def_readonly("workgroup", &Race::Party::workgroup)
       .def_readonly("wave", &Race::Party::wave)
@@ -30,10 +30,13 @@ void bindRace(py::module_ &module) {
 
 void bindResult(py::module_ &module) {
   bindRace(module);
-  py::class_<MaskedStanding>(module, "MaskedLanes", py::is_final())
-      .def_readonly("lanes", &MaskedStanding::lanes)
-      .def_readonly("pc", &MaskedStanding::pc)
-      .def_readonly("resume_pc", &MaskedStanding::resumePc);
+  py::class_<PollCount>(module, "Poll", py::is_final())
+      .def_readonly("pc", &PollCount::pc)
+      .def_readonly("address", &PollCount::address)
+      .def_readonly("count", &PollCount::count)
+      .def_property_readonly("seen", [](const PollCount &p) {
+        return py::bytes(reinterpret_cast<const char *>(&p.seen), p.size);
+      });
   py::class_<WaveStanding>(module, "Wave", py::is_final())
       .def_property_readonly("workgroup",
                              [](const WaveStanding &w) { return std::tuple_cat(w.workgroup); })
@@ -42,12 +45,14 @@ void bindResult(py::module_ &module) {
       .def_readonly("pc", &WaveStanding::pc)
       .def_readonly("active", &WaveStanding::active)
       .def_readonly("masked", &WaveStanding::masked)
-      .def_property_readonly("last_read", [](const WaveStanding &w) {
-        const Reading &r = w.lastRead;
-        return r.size ? std::optional(std::pair(
-                            r.address,
-                            py::bytes(reinterpret_cast<const char *>(r.bytes.data()), r.size)))
-                      : std::nullopt;
+      .def_readonly("polls", &WaveStanding::polls)
+      .def_property_readonly("reads", [](const WaveStanding &w) {
+        py::dict reads;
+        for (const Reading &reading : w.readings)
+          for (const Reading::Lane &lane : reading.lanes)
+            reads[py::int_(lane.address)] =
+                py::bytes(reinterpret_cast<const char *>(lane.bytes.data()), reading.size);
+        return reads;
       });
   py::class_<Counters>(module, "Counters", py::is_final())
       .def_readonly("instructions", &Counters::instructions)
@@ -66,7 +71,6 @@ void bindResult(py::module_ &module) {
                              [](const CheckedResult &r) { return kOutcomes[int(r.outcome)]; })
       .def_readonly("message", &Result::message)
       .def_readonly("address", &Result::address)
-      .def_readonly("is_stuck_wait", &Result::isStuckWait)
       .def_readonly("race", &CheckedResult::race)
       .def_readonly("race_bytes", &CheckedResult::raceBytes)
       .def_readonly("schedule", &Result::schedule)

@@ -34,7 +34,8 @@ extern "C" int LLVMFuzzerTestOneInput(const u8 *data, size_t size) {
   Text text(reinterpret_cast<const char *>(data), size);
   try {
     readListing(text, true).successors();
-    launch(readAssembly(text), size);
+    auto chipNamed = [](Text name) { return name == "gfx942" ? Chip::Gfx942 : Chip::Gfx90a; };
+    launch(readAssembly(text, chipNamed), size);
   } catch (const AssemblyError &) {
     return 0;
   } catch (const std::invalid_argument &) { // The launch is past a limit.

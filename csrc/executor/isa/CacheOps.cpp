@@ -23,8 +23,9 @@ void loadScalar(Wave &wave, const Instruction &instruction) {
   if (group.observer && !instruction.has(M::Glc))
     group.observer->onScalarLoad(wave, address, size);
   if (address < kCodeAddress) {
-    wave.lastRead = {address, std::min(size, Access::kMaxSize)};
-    std::memcpy(wave.lastRead.bytes.data(), output, wave.lastRead.size);
+    wave.lastRead.size = std::min(size, Access::kMaxSize);
+    wave.lastRead.lanes.assign(1, {address, {}});
+    std::memcpy(wave.lastRead.lanes[0].bytes.data(), output, wave.lastRead.size);
   }
   wave.touched = {address, address + size};
   ++group.counters.loads;
@@ -62,11 +63,10 @@ void invalidateByScope(Wave &wave, const Instruction &instruction) {
 }
 
 void writeBack(Wave &wave, const Instruction &instruction) {
-  if (instruction.has(M::Sc1)) {
+  if (instruction.has(M::Sc1))
     wave.group->unit.writeBackL2(wave.index);
-    if (wave.group->observer)
-      wave.group->observer->onWriteBack(wave);
-  }
+  if (wave.group->observer && (instruction.has(M::Sc1) || wave.group->memory.chip == Chip::Gfx90a))
+    wave.group->observer->onWriteBack(wave);
   wave.scoreboard.issue(Scoreboard::Vector);
 }
 

@@ -257,9 +257,9 @@ void Request::store() {
   op.transfer.fromRegisters(wave.vgpr(instruction[layout.data].index), exec, access);
   Level level = instruction.has(M::Sc1) ? Level::Memory : Level::L2;
   auto perform = [&] {
-    group.unit.store(access, level, wave.index, wave.scoreboard.issued(Scoreboard::Vector));
     if (group.observer)
       group.observer->onStore(wave, access, level);
+    group.unit.store(access, level, wave.index, wave.scoreboard.issued(Scoreboard::Vector));
   };
   perform();
   accessClipped(perform);
@@ -283,6 +283,8 @@ void Request::update() {
   }
   u64 changed = 0;
   bool isInFlight = false;
+  if (group.observer && !layout.returns)
+    group.observer->onPostedAtomic(wave, access, atomic);
   if (layout.returns)
     changed = group.unit.atomic(access, atomic, wave.index);
   else
@@ -296,8 +298,8 @@ void Request::update() {
   }
   if (local)
     group.host->serve();
-  if (group.observer)
-    group.observer->onAtomic(wave, access, layout.returns, layout.returns ? changed : kAllLanes);
+  if (group.observer && layout.returns)
+    group.observer->onAtomic(wave, access, changed);
   observeFlatLds(Observer::LdsUse::Atomic);
   if (layout.returns)
     noteReading();
@@ -318,21 +320,32 @@ void Request::update() {
   group.observer->onLds(wave, inLds, use);
 }
 
-/// Of many flags, the one that holds a wait up is most likely the least.
+/// Only a poll, or a load in a loop that may be a deadlock, is worth keeping whole.
 void Request::noteReading() {
   if (!access.lanes)
     return;
-  unsigned chosen = firstLane(access.lanes);
-  u32 least = ~0u;
-  for (unsigned lane : LanesOf(group.memory.isWatched() ? access.lanes : 0))
-    for (u32 at = 0; at < access.size; at += 4) {
-      u32 word;
-      std::memcpy(&word, access.data[lane] + at, sizeof word);
-      if ((word &= lowBits(8 * access.size)) < least)
-        least = word, chosen = lane;
+  bool isWhole = group.memory.isWatched() || instruction.has(M::Glc) || instruction.has(M::Sc1);
+  Reading &reading = wave.lastRead;
+  reading.size = access.size;
+  reading.lanes.clear();
+  for (unsigned lane : LanesOf(isWhole ? access.lanes : access.lanes & -access.lanes))
+    if (reading.lanes.empty() || reading.lanes.back().address != access.addresses[lane]) {
+      reading.lanes.push_back({access.addresses[lane], {}});
+      std::memcpy(reading.lanes.back().bytes.data(), access.data[lane], Access::kMaxSize);
     }
-  wave.lastRead = {access.addresses[chosen], access.size};
-  std::memcpy(wave.lastRead.bytes.data(), access.data[chosen], Access::kMaxSize);
+}
+
+void countPoll(Wave &wave, const Access &access) {
+  unsigned lane = firstLane(access.lanes);
+  PollCount poll = {wave.pc - 1, std::min(access.size, 8u), access.addresses[lane], 0, 1};
+  std::memcpy(&poll.seen, access.data[lane], poll.size);
+  for (PollCount &old : wave.pollCounts)
+    if (old.pc == poll.pc) {
+      poll.count += old.address == poll.address ? old.count : 0;
+      old = poll;
+      return;
+    }
+  wave.pollCounts.push_back(poll);
 }
 
 /// A wave whose poll keeps giving the same answer naps until that line changes. That is only a
@@ -365,7 +378,7 @@ void Request::finish(bool isPoll) {
   // A full counter completes the oldest write, too.
   group.unit.complete(wave.index, wave.scoreboard.completed(Scoreboard::Vector));
   if (isPoll && access.lanes)
-    notePoll(wave, access);
+    notePoll(wave, access), countPoll(wave, access);
 }
 
 template <void (Request::*Perform)()> void request(Wave &wave, const Instruction &instruction) {

@@ -62,8 +62,9 @@ void Dispatcher::validate() const {
     count = std::min(count * std::min(extent, kMaxWorkgroups + 1), kMaxWorkgroups + 1);
   require(count <= kMaxWorkgroups, "the grid has more than the executor's " +
                                        std::to_string(kMaxWorkgroups) + " workgroups");
-  require(launch.ldsSize <= kMaxLdsSize - metadata.staticLdsSize,
-          "the kernel needs more than the chip's " + std::to_string(kMaxLdsSize) + " bytes of LDS");
+  u64 ldsLimit = std::min<u64>(launch.ldsLimit, kMaxLdsSize);
+  require(launch.ldsSize <= ldsLimit && metadata.staticLdsSize <= ldsLimit - launch.ldsSize,
+          "the kernel needs more than the chip's " + std::to_string(ldsLimit) + " bytes of LDS");
   require(resident() > 0, "at least one workgroup must be resident");
   require(std::min(count, resident()) * bytesEach() <= kMaxResidentBytes,
           "the resident workgroups would need more than 8 GiB: allow at most " +
@@ -115,7 +116,7 @@ u64 Dispatcher::resident() const {
   // A large grid of an ordinary kernel is not refused for a crowd that only a barrier would need.
   u64 affordable = std::max(kMaxResidentBytes / bytesEach(), kLeastCrowd);
   return launch.resident.value_or(
-      std::min<u64>(workgroupsThatFit(program, launch.ldsSize), affordable));
+      std::min<u64>(workgroupsThatFit(program, launch.ldsSize, launch.ldsLimit), affordable));
 }
 
 void Dispatcher::start(Workgroup &group) {

@@ -10,13 +10,14 @@
 namespace executor {
 
 constexpr u64 kMaxWorkgroups = 1 << 24;
+constexpr u64 kDefaultLdsLimit = 64 << 10;
 constexpr u64 kDefaultStepLimit = 500'000'000;
 
 struct Launch {
   std::string arguments;
   std::vector<Region> buffers;
   std::array<u64, 3> grid;
-  u64 ldsSize = 0;
+  u64 ldsSize = 0, ldsLimit = kDefaultLdsLimit;
   u64 seed = 0;
   bool noise = false, isReleaseStrict = false;
   std::optional<u64> resident; // By default, as many as the chip holds.
@@ -28,27 +29,20 @@ struct Launch {
   Observer *observer = nullptr;
 };
 
-struct MaskedStanding {
-  u64 lanes;
-  u32 pc;
-  std::optional<u32> resumePc;
-};
-
 struct WaveStanding {
   std::array<u32, 3> workgroup;
   u32 index;
   const char *state;
   u32 pc;
-  u64 active;
-  std::vector<MaskedStanding> masked;
-  Reading lastRead;
+  u64 active, masked;
+  std::vector<Reading> readings;
+  std::vector<PollCount> polls;
 };
 
 struct Result {
   Outcome outcome = Outcome::Ok;
   std::string message, schedule;
   std::optional<u64> address;
-  bool isStuckWait = false;
   std::vector<WaveStanding> waves;
   u64 unstarted = 0;
   Counters counters;

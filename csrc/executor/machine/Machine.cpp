@@ -29,15 +29,6 @@ private:
   std::fenv_t saved;
 };
 
-void noteMaskedLanes(Wave &wave, u64 lanes, u32 pc) {
-  for (MaskedLanes &older : wave.masked)
-    older.lanes &= ~lanes;
-  auto isEmpty = [](const MaskedLanes &masked) { return !masked.lanes; };
-  wave.masked.erase(std::remove_if(wave.masked.begin(), wave.masked.end(), isEmpty),
-                    wave.masked.end());
-  wave.masked.push_back({lanes, pc});
-}
-
 [[noreturn]] void stopAtUnreadyOperand(const Origin &origin, int position) {
   throw Stop{Outcome::Fault, "a register is used before the s_waitcnt for its load (operand " +
                                  std::to_string(position + 1) + " of " + origin.name + ")"};
@@ -118,7 +109,6 @@ bool Machine::widen(u64 factor) {
 
 [[gnu::always_inline]] inline void Machine::step(Wave &wave, const Instruction &instruction) {
   u32 pc = wave.pc++;
-  u64 exec = wave.exec();
   try {
     if (int position = wave.scoreboard.firstUnready(instruction); position >= 0)
       stopAtUnreadyOperand(program.origins[pc], position);
@@ -129,8 +119,6 @@ bool Machine::widen(u64 factor) {
   }
   ++steps;
   ++result.executions[pc];
-  if (instruction.writesExec && exec & ~wave.exec())
-    noteMaskedLanes(wave, exec & ~wave.exec(), pc);
 }
 
 [[gnu::noinline]] void Machine::stepTraced(Wave &wave, const Instruction &instruction,
@@ -151,8 +139,8 @@ bool Machine::widen(u64 factor) {
   wave.touched = {};
   step(wave, instruction);
   footprint.note(pc, wave.touched, changes != memory.changes);
-  if (pc == trace.pc)
-    trace.reading = wave.lastRead;
+  if (pc == trace.pc || (isPoll && bypasses && wave.touched.end))
+    trace.readings[pc] = wave.lastRead;
 }
 
 /// Instructions that no other wave can observe never end a turn: switching there shows nothing new.
@@ -311,10 +299,9 @@ void Machine::attemptProof() {
     if (livelocks < kLivelocksToBelieve)
       return;
   }
-  result.isStuckWait = finding == Proof::StuckWait;
   std::string message =
       finding == Proof::Livelock ? "the waves keep changing memory, but return to the same state"
-      : result.isStuckWait
+      : finding == Proof::StuckWait
           ? "a stuck wait: its loop only counts its trips, and nothing that it reads will change"
           : "every wave repeats a loop or waits at a barrier, and memory no longer changes";
   if (u32 waiting = dispatcher.workgroupCount() - started)

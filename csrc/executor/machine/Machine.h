@@ -19,7 +19,8 @@ struct Trace {
   u32 pc = 0;
   u64 active = 0;
   int rank = -1;
-  Reading reading;
+  /// By pc: that instruction's, and every other poll's.
+  std::map<u32, Reading> readings;
 };
 using Traces = std::unordered_map<const Wave *, Trace>;
 

@@ -19,9 +19,11 @@ public:
 
   virtual void onLoad(const Wave &, const Access &, Level) = 0;
   virtual void onScalarLoad(const Wave &, u64 address, u32 size) = 0;
+  /// These two come before the write. A posted atomic is one that returns nothing.
   virtual void onStore(const Wave &, const Access &, Level) = 0;
-  /// `changed` are the lanes that may have changed memory.
-  virtual void onAtomic(const Wave &, const Access &, bool returns, u64 changed) = 0;
+  virtual void onPostedAtomic(const Wave &, const Access &, const Atomic &) = 0;
+  /// `changed` are the lanes that have changed memory.
+  virtual void onAtomic(const Wave &, const Access &, u64 changed) = 0;
   virtual void onLds(const Wave &, const Access &, LdsUse) = 0;
 
   virtual void onInvalidate(const Wave &) = 0;

@@ -19,7 +19,7 @@ inline u64 allottedLds(const Program &program, u64 dynamicSize) {
 
 /// How many workgroups of a kernel the chip holds at once: as many as each compute unit has wave
 /// slots, registers, barriers and LDS for.
-inline u32 workgroupsThatFit(const Program &program, u64 dynamicLdsSize) {
+inline u32 workgroupsThatFit(const Program &program, u64 dynamicLdsSize, u64 ldsLimit) {
   constexpr u32 kVgprsEachSimd = 512, kVgprGranule = 8, kSgprsEachSimd = 800, kBarriers = 16;
   const Metadata &metadata = program.metadata;
   u32 vgprs = (std::max(metadata.vgprCount, 1u) + kVgprGranule - 1) & -kVgprGranule;
@@ -30,7 +30,7 @@ inline u32 workgroupsThatFit(const Program &program, u64 dynamicLdsSize) {
   if (waves > 1)
     each = std::min<u64>(each, kBarriers);
   if (u64 lds = allottedLds(program, dynamicLdsSize))
-    each = std::min(each, kMaxLdsSize / lds);
+    each = std::min(each, ldsLimit / lds);
   return computeUnitsOf(program.chip) * std::max<u64>(each, 1);
 }
 

@@ -29,17 +29,22 @@ struct Registers {
   std::vector<u8> scratch; // A lane's bytes lie together.
 };
 
-/// Lanes that EXEC has switched off, and the instruction that did it.
-struct MaskedLanes {
-  u64 lanes;
-  u32 pc;
+/// What an instruction read from a buffer, to say what a deadlock waits on.
+struct Reading {
+  struct Lane {
+    u64 address;
+    std::array<u8, Access::kMaxSize> bytes;
+  };
+  u32 size = 0;
+  std::vector<Lane> lanes;
 };
 
-/// One lane's read of a buffer, to say what a deadlock waits on.
-struct Reading {
-  u64 address = 0;
-  u32 size = 0; // 0 if there has been none.
-  std::array<u8, Access::kMaxSize> bytes = {};
+/// An instruction's latest poll, as its first lane made it.
+struct PollCount {
+  u32 pc, size;
+  u64 address, seen;
+  /// How often in a row the instruction has polled that address.
+  u64 count;
 };
 
 struct Wave : Registers {
@@ -47,7 +52,6 @@ struct Wave : Registers {
   u32 index = 0;
   u64 threads = 0; // The lanes that hold a thread.
   Scoreboard scoreboard;
-  std::vector<MaskedLanes> masked;
 
   /// Recent polls by pc, to notice one that keeps giving the same answer.
   struct Poll {
@@ -56,6 +60,7 @@ struct Wave : Registers {
   };
   std::array<Poll, 8> polls = {};
   u64 polledLine = 0;
+  std::vector<PollCount> pollCounts;
   /// Since its last turn began: it was woken from a nap, or its atomic overtook a write in flight.
   bool hasNapped = false, hasOvertaken = false;
 

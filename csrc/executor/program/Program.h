@@ -10,11 +10,16 @@
 
 namespace executor {
 
-constexpr u32 kMaxLdsSize = 64 << 10;
+/// More than any chip has. A launch gives its own chip's limit.
+constexpr u32 kMaxLdsSize = 1 << 20;
 
 struct Location {
   std::shared_ptr<const std::string> file;
   u32 line, column;
+
+  bool operator==(const Location &other) const {
+    return line == other.line && column == other.column && *file == *other.file;
+  }
 };
 
 struct Argument {

@@ -1,16 +1,39 @@
 #include "races/Detector.h"
 
+#include "program/Dataflow.h"
 #include "races/Guesses.h"
 #include "races/Recorder.h"
 
 namespace executor {
 namespace {
 
-bool hasPoll(const Program &program) {
-  return std::any_of(program.code.begin(), program.code.end(), [](const Instruction &instruction) {
-    return instruction.is(ReadsGlobal) &&
-           (instruction.has(Modifier::Glc) || instruction.has(Modifier::Sc1));
-  });
+bool hasPoll(const Program &program, Influence &influence) {
+  for (u32 pc = 0; pc < program.code.size(); ++pc) {
+    const Instruction &instruction = program.code[pc];
+    if (instruction.is(ReadsGlobal) &&
+        (instruction.has(Modifier::Glc) || instruction.has(Modifier::Sc1)) &&
+        (instruction.is(WritesGlobal) || influence.steers(pc)))
+      return true;
+  }
+  return false;
+}
+
+bool isScalar(const Access &access, u64 lanes) {
+  u64 first = access.addresses[firstLane(lanes)];
+  for (unsigned lane : LanesOf(lanes))
+    if (access.addresses[lane] != first)
+      return false;
+  return access.size <= sizeof(u64);
+}
+
+/// Whether a lane's store, or its `atomic`, would leave these bytes as they are.
+bool keeps(const u8 *bytes, const Access &access, unsigned lane, const Atomic *atomic) {
+  if (!atomic)
+    return std::memcmp(bytes, access.data[lane], access.size) == 0;
+  u64 old = 0, operands[2];
+  std::memcpy(&old, bytes, access.size);
+  std::memcpy(operands, access.data[lane], sizeof operands);
+  return (atomic->update(old, operands[0], operands[1]) & lowBits(8 * access.size)) == old;
 }
 
 /// Calls `visit(address, size, values)` for each run of lanes whose bytes lie in a row.
@@ -71,7 +94,8 @@ public:
   void onLoad(const Wave &, const Access &, Level) override;
   void onScalarLoad(const Wave &, u64 address, u32 size) override;
   void onStore(const Wave &, const Access &, Level) override;
-  void onAtomic(const Wave &, const Access &, bool returns, u64 changed) override;
+  void onPostedAtomic(const Wave &, const Access &, const Atomic &) override;
+  void onAtomic(const Wave &, const Access &, u64 changed) override;
   void onLds(const Wave &, const Access &, LdsUse) override;
   void onInvalidate(const Wave &) override;
   void onScalarInvalidate(const Wave &) override;
@@ -87,26 +111,30 @@ private:
     Shadow lds;
   };
 
+  /// A silent write is one that no poll could notice. For a claim, see `Event::isClaim`.
+  enum class Role : u8 { Usual, Silent, Claim };
+
   Group &groupOf(const Wave &wave) { return groups.at(wave.group->number); }
   template <class F> void checked(F check);
-  void record(const Wave &wave, const Access &access, u64 lanes, Use use);
+  void record(const Wave &wave, const Access &access, u64 lanes, Use use, Role role = Role::Usual);
+  Role roleOfWrite(const Wave &wave, const Access &access, const Atomic *atomic);
   void poll(const Wave &wave, const Access &access);
 
+  Influence influence;
   const std::vector<bool> guesses;
   /// Whether the code has any poll. Without one, nothing orders two workgroups.
   const bool polls;
   const unsigned clockHeight;
   const u64 maxBytes;
   size_t shadowBytes = 0;
-  Influence influence;
   Histories histories;
   std::optional<Shadow> global;
   std::unordered_map<u32, Group> groups;
 };
 
 Tracker::Tracker(const Program &program, u64 workgroups, u64 maxBytes)
-    : guesses(findGuesses(program)), polls(hasPoll(program)),
-      clockHeight(Clock::heightFor(workgroups)), maxBytes(maxBytes), influence(program) {}
+    : influence(program), guesses(findGuesses(program)), polls(hasPoll(program, influence)),
+      clockHeight(Clock::heightFor(workgroups)), maxBytes(maxBytes) {}
 
 void Tracker::onStart(const Workgroup &group) {
   if (!global)
@@ -136,19 +164,21 @@ template <class F> void Tracker::checked(F check) {
                                          " MiB: launch on less data, or without it"};
 }
 
-void Tracker::record(const Wave &wave, const Access &access, u64 lanes, Use use) {
+void Tracker::record(const Wave &wave, const Access &access, u64 lanes, Use use, Role role) {
   if (!lanes)
     return;
   Group &group = groupOf(wave);
   Order &order = group.order;
   Event event =
       order.begin(wave, use, use == Use::ScalarLoad ? Scoreboard::Scalar : Scoreboard::Vector);
-  if (polls && isWrite(use))
+  event.isScalar = isScalar(access, lanes), event.isClaim = role == Role::Claim;
+  if (polls && isWrite(use) && role != Role::Silent)
     order.publish(event);
   checked([&] {
     if (isWrite(use))
       group.suspects.noteWrite(event);
-    Recorder recorder(histories, *global, order, std::move(event), &group.suspects, !polls);
+    Recorder recorder(histories, *global, order, influence, std::move(event), &group.suspects,
+                      !polls);
     forEachRun(access, lanes, isStore(use), [&](u64 start, u64 length, const u8 *values) {
       forEachWritable(wave.group->memory, start, length, [&](u64 offset, u64 address, u64 size) {
         recorder.touch(offset, address, size, values ? values + (address - start) : nullptr);
@@ -172,8 +202,10 @@ void Tracker::poll(const Wave &wave, const Access &access) {
 }
 
 void Tracker::onLoad(const Wave &wave, const Access &access, Level level) {
-  if (level == Level::Memory)
+  if (level == Level::Memory && influence.steers(wave.pc - 1))
     poll(wave, access);
+  else if (level == Level::Memory)
+    record(wave, access, access.lanes, Use::LoadThrough);
   else if (!guesses[wave.pc - 1])
     record(wave, access, access.lanes, Use::Load);
 }
@@ -186,22 +218,49 @@ void Tracker::onScalarLoad(const Wave &wave, u64 address, u32 size) {
   record(wave, access, 1, Use::ScalarLoad);
 }
 
+/// Setting a flag to the value that it has had since the launch began tells nobody anything.
+Tracker::Role Tracker::roleOfWrite(const Wave &wave, const Access &access, const Atomic *atomic) {
+  if (!polls)
+    return Role::Usual;
+  const Memory &memory = wave.group->memory;
+  bool isWritten = false;
+  for (unsigned lane : LanesOf(access.lanes)) {
+    u64 address = access.addresses[lane];
+    const Region *region = memory.regionAt(address);
+    if (isWritten || !region || !region->isWritable || !region->holds(address, access.size) ||
+        !keeps(region->host + (address - region->address), access, lane, atomic))
+      return Role::Usual;
+    global->forEachCell(memory.offsetOf(*region, address), access.size,
+                        [&](HistoryId cell, u64, u32) { isWritten |= histories[cell].write != 0; });
+  }
+  return isWritten ? Role::Usual : Role::Silent;
+}
+
 void Tracker::onStore(const Wave &wave, const Access &access, Level level) {
-  record(wave, access, access.lanes, level == Level::Memory ? Use::StoreThrough : Use::Store);
+  record(wave, access, access.lanes, level == Level::Memory ? Use::StoreThrough : Use::Store,
+         roleOfWrite(wave, access, nullptr));
+}
+
+void Tracker::onPostedAtomic(const Wave &wave, const Access &access, const Atomic &atomic) {
+  record(wave, access, access.lanes, Use::AtomicWrite, roleOfWrite(wave, access, &atomic));
 }
 
 /// An atomic that changes nothing releases nothing, for no other wave can tell that it ran.
-void Tracker::onAtomic(const Wave &wave, const Access &access, bool returns, u64 changed) {
-  if (returns)
-    poll(wave, access);
-  if (returns && access.size == 4 && guesses[wave.pc - 1]) {
+void Tracker::onAtomic(const Wave &wave, const Access &access, u64 changed) {
+  poll(wave, access);
+  u32 pc = wave.pc - 1;
+  if (access.size == 4 && guesses[pc]) {
     auto [halves, whole] = narrowed(wave.group->memory, access, changed);
     record(wave, halves, halves.lanes, Use::AtomicWrite);
     record(wave, access, whole, Use::AtomicWrite);
     return;
   }
-  record(wave, access, access.lanes & changed, Use::AtomicWrite);
-  record(wave, access, access.lanes & ~changed, Use::AtomicRead);
+  bool steers = influence.steers(pc);
+  bool isClaim = steers && !guesses[pc] && mentions(wave.group->program.origins[pc].name, "swap");
+  record(wave, access, access.lanes & changed, Use::AtomicWrite,
+         isClaim ? Role::Claim : Role::Usual);
+  if (!steers)
+    record(wave, access, access.lanes & ~changed, Use::AtomicRead);
 }
 
 void Tracker::onLds(const Wave &wave, const Access &access, LdsUse how) {
@@ -215,7 +274,8 @@ void Tracker::onLds(const Wave &wave, const Access &access, LdsUse how) {
   checked([&] {
     if (isWrite(use))
       group.suspects.noteWrite(event);
-    Recorder recorder(histories, group.lds, group.order, std::move(event), nullptr, false);
+    Recorder recorder(histories, group.lds, group.order, influence, std::move(event), nullptr,
+                      false);
     forEachRun(access, access.lanes, isStore(use), [&](u64 start, u64 length, const u8 *values) {
       recorder.touch(start, start, length, values);
     });

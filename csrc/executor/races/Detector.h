@@ -1,8 +1,8 @@
 // Finds the first data race of a launch: two accesses to one byte from different waves, one of them
 // a write, that nothing in the machine code orders.
 //
-// Two atomics do not race, nor do two stores of one value. A load that bypasses the caches races
-// on purpose, and leaves no trace.
+// Two elements of one store race too, even within a wave. Two atomics do not race, nor do two
+// stores of one value. A poll races on purpose, and leaves no trace.
 #pragma once
 
 #include "machine/Observer.h"

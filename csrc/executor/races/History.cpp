@@ -21,7 +21,7 @@ HistoryId Histories::link(HistoryId older, const Event &event) {
   entries[id] = {event,
                  older,
                  isWrite(event.use) ? id : tail.write,
-                 isAtomic(event.use) ? tail.plain : id,
+                 isAtomic(event.use) || event.use == Use::LoadThrough ? tail.plain : id,
                  0,
                  tail.room ? tail.room - 1 : kLeastRoom,
                  u8(tail.sharedUses | isShared << unsigned(event.use))};

@@ -20,13 +20,22 @@ struct Event {
   Use use = Use::Load;
   /// A poll has returned this write's value or a later one, so it has certainly landed.
   bool isObserved = false;
+  /// All its lanes address one cell.
+  bool isScalar = false;
+  /// A swap that waits for a value and takes it, as for a lock.
+  bool isClaim = false;
+  /// A store of a value that was computed from a LoadThrough of the same byte.
+  bool isUpdate = false;
+  /// One load of the source has read the byte twice in this wave. A store after it inherits that.
+  bool isRepeat = false;
   /// What a poll that reads this write learns: all that its wave had seen, and a leaf for its own
   /// workgroup. Once it is observed, `seen` holds both, and those of the older writes too.
   Clock seen, own;
 
-  bool isLike(const Event &other) const {
-    return workgroup == other.workgroup && wave == other.wave && use == other.use;
+  bool sharesWave(const Event &other) const {
+    return workgroup == other.workgroup && wave == other.wave;
   }
+  bool isLike(const Event &other) const { return sharesWave(other) && use == other.use; }
 };
 
 class Histories {
@@ -34,7 +43,8 @@ public:
   struct Entry {
     Event event;
     HistoryId older = 0;
-    /// The newest entry, from this one on, that writes, and the newest that is not atomic.
+    /// The newest entry, from this one on, that writes, and the newest that can race with an
+    /// atomic.
     HistoryId write = 0, plain = 0;
     u32 references = 0;
     /// How many more entries the list takes before its repeats are weeded out.

@@ -8,18 +8,47 @@
 namespace executor {
 namespace {
 
-/// The registers that may depend on the load. One more bit says that EXEC has changed since.
-using Taint = std::bitset<kRegisterIds + 1>;
-constexpr size_t kMasked = kRegisterIds;
+using RegisterSet = std::bitset<kRegisterIds>;
+
+/// What may depend on the load.
+struct Taint {
+  /// The registers that may in the lanes that are on, and in those that EXEC has switched off.
+  RegisterSet active, parked;
+  bool lds = false;
+
+  bool any() const { return active.any() || parked.any() || lds; }
+  /// Returns whether that added anything.
+  bool add(const Taint &other) {
+    Taint old = *this;
+    active |= other.active, parked |= other.parked, lds |= other.lds;
+    return active != old.active || parked != old.parked || lds != old.lds;
+  }
+};
+
+bool isAnyIn(const Operand &operand, const RegisterSet &registers) {
+  bool isIn = false;
+  forEachRegister(operand, [&](unsigned id) { isIn |= registers[id]; });
+  return isIn;
+}
 
 bool reads(const Instruction &instruction, const std::string &name, const Taint &taint) {
-  bool isTainted = false;
-  auto visit = [&](unsigned id) { isTainted |= taint[id]; };
-  forEachCondition(name, visit);
+  RegisterSet visible = mentions(name, "readlane") ? taint.active | taint.parked : taint.active;
+  bool isTainted = taint.lds && instruction.is(ReadsLds);
+  forEachCondition(name, [&](unsigned id) { isTainted |= visible[id]; });
   for (const Operand &operand : instruction.operands)
-    if (!operand.isOutput)
-      forEachRegister(operand, visit);
+    isTainted |= !operand.isOutput && isAnyIn(operand, visible);
   return isTainted;
+}
+
+/// Whether the value reaches global memory as anything but the data of a store.
+bool steersAccess(const Instruction &instruction, const std::string &name, const Taint &taint) {
+  if (instruction.is(ReadsGlobal))
+    return reads(instruction, name, taint);
+  unsigned data = mentions(name, "buffer_") ? 0 : 1;
+  for (unsigned at = 0; instruction.is(WritesGlobal) && at < instruction.operandCount; ++at)
+    if (at != data && isAnyIn(instruction[at], taint.active))
+      return true;
+  return false;
 }
 
 /// Past these, the analysis cannot tell where the value goes.
@@ -33,54 +62,73 @@ bool losesTrack(const Instruction &instruction, const std::string &name, bool re
   return readsIt && (steers || maySpill);
 }
 
-void advance(const Instruction &instruction, const std::string &name, bool readsIt, Taint &taint) {
-  // A write leaves the lanes that are off, and some leave part of each lane.
-  bool keepsOld = taint[kMasked] || instruction.is(KeepsHalf) || mentions(name, "d16") ||
-                  mentions(name, "writelane") || instruction.has(Modifier::Dpp) ||
-                  instruction.get(Modifier::DstUnused) == UnusedPreserve;
-  forEachOutput(instruction,
-                [&](size_t id) { taint[id] = readsIt || (id >= kSgprs && keepsOld && taint[id]); });
-  if (instruction.is(SetsScc))
-    taint[kScc] = readsIt;
-  if (instruction.writesExec)
-    taint[kMasked] = name != "s_or_b64";
+/// Whether it can only switch lanes off.
+bool narrowsExec(const Instruction &instruction, const std::string &name) {
+  bool startsFromExec = instruction[1].kind == Operand::Sgpr && instruction[1].index == kExec;
+  return name == "s_and_saveexec_b64" || mentions(name, "v_cmpx") ||
+         (startsFromExec && (name == "s_and_b64" || name == "s_andn2_b64"));
 }
 
-std::vector<bool> trace(const Program &program, u32 load) {
-  std::vector<bool> affected(program.code.size()), all(program.code.size(), true);
-  if (!program.code[load][0].isOutput) // It goes to LDS.
+void advance(const Instruction &instruction, const std::string &name, bool readsIt, Taint &taint) {
+  static const RegisterSet kVectors = ~RegisterSet() << kSgprs;
+  // Some writes leave part of each lane, or some of the lanes that are on.
+  bool keepsOld = instruction.is(KeepsHalf) || mentions(name, "d16") ||
+                  mentions(name, "writelane") || instruction.has(Modifier::Dpp) ||
+                  instruction.get(Modifier::DstUnused) == UnusedPreserve;
+  forEachOutput(instruction, [&](size_t id) {
+    taint.active[id] = readsIt || (id >= kSgprs && keepsOld && taint.active[id]);
+  });
+  if (instruction.is(SetsScc))
+    taint.active[kScc] = readsIt;
+  if (!instruction.writesExec)
+    return;
+  if (!narrowsExec(instruction, name))
+    taint.active |= taint.parked;
+  // LLVM ends a branch with this instruction. It is taken to switch every lane on again.
+  taint.parked = name == "s_or_b64" ? RegisterSet() : taint.parked | (taint.active & kVectors);
+}
+
+Influence::Reach trace(const Program &program, u32 load, bool throughLds) {
+  Influence::Reach reach = {std::vector<bool>(program.code.size())},
+                   all = {std::vector<bool>(program.code.size(), true), true};
+  // A buffer atomic returns its value in its data operand. Any other load with no output goes to
+  // LDS.
+  const Instruction &first = program.code[load];
+  if (!first[0].isOutput && !first.is(WritesGlobal))
     return all;
   std::map<u32, Taint> before, pending;
-  forEachOutput(program.code[load], [&](size_t id) { pending[load + 1].set(id); });
+  forEachRegister(first[0], [&](size_t id) { pending[load + 1].active.set(id); });
   while (!pending.empty()) {
     auto next = pending.extract(pending.begin());
     u32 pc = next.key();
-    Taint taint = before[pc] | next.mapped();
-    if (pc == program.origins.size() || taint == before[pc])
+    if (pc == program.origins.size() || !before[pc].add(next.mapped()))
       continue;
-    before[pc] = taint;
+    Taint taint = before[pc];
     const Instruction &instruction = program.code[pc];
     const std::string &name = program.origins[pc].name;
-    bool readsIt = affected[pc] = reads(instruction, name, taint);
-    if (losesTrack(instruction, name, readsIt, program.metadata.scratchSize != 0))
+    bool readsIt = reach.affected[pc] = reads(instruction, name, taint);
+    if (losesTrack(instruction, name, readsIt, program.metadata.scratchSize != 0) ||
+        (throughLds && readsIt && steersAccess(instruction, name, taint)))
       return all;
+    taint.lds |= throughLds && readsIt && instruction.is(Shared) && mentions(name, "ds_") &&
+                 !mentions(name, "ds_read");
     advance(instruction, name, readsIt, taint);
-    if (taint.count() == taint[kMasked])
+    if (!taint.any())
       continue;
     if (!instruction.is(Terminator))
-      pending[pc + 1] |= taint;
+      pending[pc + 1].add(taint);
     if (instruction[0].kind == Operand::Label)
-      pending[instruction[0].value] |= taint;
+      pending[instruction[0].value].add(taint);
   }
-  return affected;
+  return reach;
 }
 
 } // namespace
 
-const std::vector<bool> &Influence::of(u32 load) {
-  auto [entry, isNew] = known.try_emplace(load);
+const Influence::Reach &Influence::reachOf(u32 load, bool throughLds) {
+  auto [entry, isNew] = known[throughLds].try_emplace(load);
   if (isNew)
-    entry->second = trace(program, load);
+    entry->second = trace(program, load, throughLds);
   return entry->second;
 }
 

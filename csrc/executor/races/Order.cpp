@@ -1,5 +1,7 @@
 #include "races/Order.h"
 
+#include "program/Program.h"
+
 #include <algorithm>
 
 namespace executor {
@@ -63,7 +65,8 @@ Progress Order::progressOf(u32 wave, u32 asker) const {
   } else if (waves[asker].hasWrittenBack) {
     progress.flushed = std::max(progress.flushed, progress.stored);
   }
-  if (group.memory.chip == Chip::Gfx90a)
+  // gfx90a needs no write-back, but a strict release that makes one must wait for it.
+  if (group.memory.chip == Chip::Gfx90a && !waves[asker].writingBack)
     progress.flushed = progress.stored;
   return progress;
 }
@@ -154,8 +157,23 @@ bool Order::orders(const Event &earlier, const Event &later, bool isInLds) const
   return earlier.time <= known.issued || earlier.time <= progressIn(order.seen, earlier).issued;
 }
 
+bool Order::hasHeardOf(const Event &earlier, const Event &later) const {
+  return earlier.time <= progressIn(waves[later.wave].seen, earlier).issued;
+}
+
+bool Order::areOneOperation(const Event &earlier, const Event &later) const {
+  if (!earlier.isLike(later) || earlier.time <= waves[earlier.wave].atBarrier.issued)
+    return false;
+  if (earlier.pc == later.pc)
+    return earlier.time == later.time;
+  const std::vector<Location> &source = group.program.sourceOf(later.pc);
+  return !source.empty() && source[0].line && source == group.program.sourceOf(earlier.pc);
+}
+
 std::pair<Gap, std::optional<u32>> Order::findGap(const Event &earlier, const Event &later,
                                                   bool isInLds) {
+  if (earlier.sharesWave(later))
+    return {Gap::Lanes, {}};
   if (earlier.workgroup == later.workgroup) {
     const auto &known = waves[earlier.wave].atBarrier;
     if (earlier.time > known.issued)

@@ -34,6 +34,11 @@ public:
 
   /// `later` is the access that a wave of this workgroup is making.
   bool orders(const Event &earlier, const Event &later, bool isInLds) const;
+  /// Whether a poll has told `later`'s wave that `earlier` was made, released or not.
+  bool hasHeardOf(const Event &earlier, const Event &later) const;
+  /// Whether one wave makes both for one load or store of the source. A thread that holds several
+  /// elements of a tensor may use an instruction for each.
+  bool areOneOperation(const Event &earlier, const Event &later) const;
   /// For two accesses that are not ordered: what is missing, and the instruction where it belongs.
   std::pair<Gap, std::optional<u32>> findGap(const Event &earlier, const Event &later,
                                              bool isInLds);

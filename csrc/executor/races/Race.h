@@ -11,6 +11,8 @@ namespace executor {
 enum class Use : u8 {
   Load,
   ScalarLoad,
+  /// A load that bypasses the caches, and is no poll.
+  LoadThrough,
   AtomicRead,
   AtomicWrite,
   Store,
@@ -34,6 +36,8 @@ enum class Gap : u8 {
   BarrierAfterAcquire,
   Acquire,
   ScalarInvalidate,
+  /// Both are elements of one store, in one wave.
+  Lanes,
 };
 
 struct Race {

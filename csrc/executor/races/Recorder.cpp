@@ -31,11 +31,30 @@ HistoryId Recorder::conflictOfRead(HistoryId id) const {
   return store;
 }
 
+/// Where programs communicate, a load that bypasses the caches may run ahead of a flag on purpose.
+/// Where nothing can order them, only a look at a scalar flag makes sense.
+bool Recorder::racesInIsolation(const Event &store, const Event &load) const {
+  return isIsolated && store.workgroup != load.workgroup && !store.isScalar;
+}
+
+/// It is never on purpose that a flag announces a store which may still be in flight.
+HistoryId Recorder::conflictOfLoadThrough(HistoryId id) const {
+  id = histories[id].write;
+  const Event &write = histories[id].event;
+  if (!isStore(write.use) || write.workgroup == event.workgroup || conflictOfRead(id) == 0)
+    return 0;
+  return racesInIsolation(write, event) || order.hasHeardOf(write, event) ? id : 0;
+}
+
 HistoryId Recorder::conflictOfAtomic(HistoryId id, u64 address) {
-  for (id = histories[id].plain; id; id = histories.nextPlain(id))
-    if ((isWrite(event.use) || isWrite(histories[id].event.use)) && !follows(id) &&
-        !isHeldBack(id, address))
+  for (id = histories[id].plain; id; id = histories.nextPlain(id)) {
+    const Event &plain = histories[id].event;
+    bool conflicts = !isWrite(plain.use)  ? isWrite(event.use)
+                     : isWrite(event.use) ? !event.isClaim
+                                          : !plain.isScalar;
+    if (conflicts && !follows(id) && !isHeldBack(id, address))
       return id;
+  }
   return 0;
 }
 
@@ -44,25 +63,62 @@ HistoryId Recorder::conflictOfStore(HistoryId id, u64 address) {
   for (HistoryId write = histories[id].write; write; write = histories.nextWrite(write))
     if (!follows(write))
       return write;
-  for (; id; id = histories[id].older)
-    if (!isWrite(histories[id].event.use) && !follows(id) && !isHeldBack(id, address))
+  const Event &top = histories[id].event;
+  if (suspects && (top.time == event.time || top.isRepeat) && order.areOneOperation(top, event))
+    return id;
+  for (; id; id = histories[id].older) {
+    const Event &read = histories[id].event;
+    bool conflicts = read.use == Use::LoadThrough  ? racesInIsolation(event, read)
+                     : read.use == Use::AtomicRead ? !event.isScalar
+                                                   : !isWrite(read.use);
+    if (conflicts && !follows(id) && !isHeldBack(id, address))
       return id;
+  }
   return 0;
 }
 
+/// Two stores of one value do no harm, unless one is an update: then the other's is lost.
+bool Recorder::mayAgree(HistoryId conflict) const {
+  const Event &other = histories[conflict].event;
+  return isStore(event.use) && isStore(other.use) &&
+         !(other.isUpdate && other.workgroup != event.workgroup);
+}
+
+/// Notes in the event what it has to do with the accesses before it in this history.
+void Recorder::mark(HistoryId id) {
+  const Event &top = histories[id].event;
+  event.isUpdate = false;
+  if (!isStore(event.use)) {
+    event.isRepeat =
+        !isAtomic(event.use) && top.pc != event.pc && order.areOneOperation(top, event);
+    return;
+  }
+  event.isRepeat = top.isRepeat && top.sharesWave(event) &&
+                   (!isWrite(top.use) || order.areOneOperation(top, event));
+  for (; id && !event.isUpdate && !isWrite(histories[id].event.use); id = histories[id].older) {
+    const Event &read = histories[id].event;
+    event.isUpdate = read.use == Use::LoadThrough && read.workgroup == event.workgroup &&
+                     influence.feeds(read.pc, event.pc);
+  }
+}
+
 void Recorder::decide(Change &change, HistoryId before, u64 address) {
-  HistoryId conflict = isStore(event.use)    ? conflictOfStore(before, address)
-                       : isAtomic(event.use) ? conflictOfAtomic(before, address)
-                                             : conflictOfRead(before);
-  if (conflict && !(isStore(event.use) && isStore(histories[conflict].event.use))) {
+  HistoryId conflict = isStore(event.use)              ? conflictOfStore(before, address)
+                       : isAtomic(event.use)           ? conflictOfAtomic(before, address)
+                       : event.use == Use::LoadThrough ? conflictOfLoadThrough(before)
+                                                       : conflictOfRead(before);
+  if (conflict && !mayAgree(conflict)) {
     if (!isHeldBack(conflict, address))
       throw raceWith(conflict, address);
     conflict = 0;
   }
+  if (suspects)
+    mark(before);
+  bool mayBeUpdated = event.use == Use::LoadThrough && event.isScalar;
   HistoryId after;
   if (isStore(event.use))
     after = conflict ? histories.push(before, event) : replacement();
-  else if (isIsolated && histories[before].sharedUses >> unsigned(event.use) & 1)
+  else if (isIsolated && !mayBeUpdated && histories[before].sharedUses >> unsigned(event.use) & 1)
     after = before; // Whatever would race with this access races with one of those two.
   else
     after = histories.push(before, event);
@@ -73,8 +129,11 @@ void Recorder::decide(Change &change, HistoryId before, u64 address) {
 
 /// The history of every byte in which this store follows all else.
 HistoryId Recorder::replacement() {
-  if (!fresh)
-    histories.retain(fresh = histories.push(0, event));
+  const Event &last = histories[fresh].event;
+  if (!fresh || last.isUpdate != event.isUpdate || last.isRepeat != event.isRepeat) {
+    histories.release(std::exchange(fresh, histories.push(0, event)));
+    histories.retain(fresh);
+  }
   return fresh;
 }
 

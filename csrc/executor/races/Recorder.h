@@ -11,10 +11,10 @@ namespace executor {
 class Recorder {
 public:
   /// LDS has no `suspects`. `isIsolated` says that nothing can ever order two workgroups.
-  Recorder(Histories &histories, Shadow &shadow, Order &order, Event event, Suspects *suspects,
-           bool isIsolated)
-      : histories(histories), shadow(shadow), order(order), event(std::move(event)),
-        suspects(suspects), isIsolated(isIsolated) {}
+  Recorder(Histories &histories, Shadow &shadow, Order &order, Influence &influence, Event event,
+           Suspects *suspects, bool isIsolated)
+      : histories(histories), shadow(shadow), order(order), influence(influence),
+        event(std::move(event)), suspects(suspects), isIsolated(isIsolated) {}
   Recorder(const Recorder &) = delete;
   Recorder &operator=(const Recorder &) = delete;
   ~Recorder();
@@ -44,10 +44,14 @@ private:
   };
 
   void decide(Change &change, HistoryId before, u64 address);
+  void mark(HistoryId id);
+  bool mayAgree(HistoryId conflict) const;
   HistoryId replacement();
   void forget(const Change &change);
   bool follows(HistoryId id) const { return order.orders(histories[id].event, event, !suspects); }
   HistoryId conflictOfRead(HistoryId id) const;
+  HistoryId conflictOfLoadThrough(HistoryId id) const;
+  bool racesInIsolation(const Event &store, const Event &load) const;
   HistoryId conflictOfAtomic(HistoryId id, u64 address);
   HistoryId conflictOfStore(HistoryId id, u64 address);
   bool isHeldBack(HistoryId conflict, u64 address);
@@ -57,7 +61,8 @@ private:
   Histories &histories;
   Shadow &shadow;
   Order &order;
-  const Event event;
+  Influence &influence;
+  Event event;
   Suspects *const suspects;
   const bool isIsolated;
   std::array<Change, 32> changes = {};

@@ -12,16 +12,6 @@
 namespace executor {
 namespace {
 
-Chip chipOf(Text name) {
-  if (name == "gfx942")
-    return Chip::Gfx942;
-  // Hygon's chips have gfx90a's cache bits.
-  for (Text known : {"gfx90a", "gfx926", "gfx928", "gfx92a", "gfx936", "gfx938", "gfx946"})
-    if (name == known)
-      return Chip::Gfx90a;
-  throw AssemblyError("the executor models gfx90a, gfx942 and Hygon's chips, not " + quote(name));
-}
-
 void stopAsUnsupported(Wave &wave, const Instruction &) {
   const Origin &origin = wave.group->program.origins[wave.pc - 1];
   throw Stop{Outcome::Unsupported, "the executor does not model " + origin.unsupported};
@@ -34,7 +24,7 @@ void stopPastTheEnd(Wave &, const Instruction &) {
 class Reader {
 public:
   explicit Reader(Text text) : listing(readListing(text, false)) {}
-  Program read();
+  Program read(const ChipLookup &chipNamed);
 
 private:
   void decodeInstruction(u32 pc);
@@ -48,10 +38,15 @@ private:
   u64 lastGetPc = 0; // What the latest `s_getpc_b64` returns.
 };
 
-Program Reader::read() {
+Program Reader::read(const ChipLookup &chipNamed) {
   if (!listing.target.number)
     throw AssemblyError("this is not AMDGPU assembly: it has no .amdgcn_target");
-  atLine(listing.target.number, [&] { program.chip = chipOf(listing.target.text); });
+  atLine(listing.target.number, [&] {
+    std::optional<Chip> chip = chipNamed(listing.target.text);
+    if (!chip)
+      throw AssemblyError("the executor has no model of " + quote(listing.target.text));
+    program.chip = *chip;
+  });
   if (listing.endsInsideMetadata)
     throw AssemblyError("the text ends inside .amdgpu_metadata");
   MetadataReader metadata;
@@ -154,6 +149,8 @@ void Reader::findEntry() {
 
 } // namespace
 
-Program readAssembly(std::string_view text) { return Reader(text).read(); }
+Program readAssembly(std::string_view text, const ChipLookup &chipNamed) {
+  return Reader(text).read(chipNamed);
+}
 
 } // namespace executor

@@ -11,6 +11,7 @@ from .kernels import audit_assembly, audit_ir, irreducible_loops, judge_ir
 from .output import FORMATS, Tally, Wording
 from .readers.discovery import Input, inputs
 from .readers.text import MAX_BYTES
+from .readers.ttir import Source
 from .recording import record_command
 from .rules import RULES
 
@@ -22,6 +23,7 @@ __all__ = [
     "Input",
     "Judgement",
     "Rule",
+    "Source",
     "Tally",
     "UnreadableIR",
     "Wording",

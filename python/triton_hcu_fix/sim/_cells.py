@@ -3,7 +3,7 @@
 import ctypes
 import re
 import struct
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .._support.terminal import printable
@@ -11,6 +11,8 @@ from ._arguments import Buffer
 
 #: Further from every argument than this, an address is not a bad index but a bad pointer.
 _FURTHEST = 1 << 40
+#: Flags lie in small tensors, and a copy of every large one would slow each launch.
+_MOST_KEPT_BYTES = 2 << 20
 _FLOATS = {"fp16": "<e", "fp32": "<f", "fp64": "<d"}
 
 
@@ -34,16 +36,26 @@ class _Pointer(NamedTuple):
     def cell(self, address: int) -> str:
         return f"{printable(self.name)}[{self.index_of(address)}]"
 
-    def decode_all(self, values: bytes) -> str:
-        size = self.item_size
-        return ", ".join(self._decode(values[at : at + size]) for at in range(0, len(values), size))
-
-    def _decode(self, value: bytes) -> str:
+    def decode(self, value: bytes) -> str:
+        if len(value) != self.item_size:
+            return f"the bits {int.from_bytes(value, 'little'):#x}"
         if self.element in _FLOATS:
             return f"{struct.unpack(_FLOATS[self.element], value)[0]:g}"
         if self.element.startswith(("fp", "bf")):
             return f"the bits {int.from_bytes(value, 'little'):#x}"
         return str(int.from_bytes(value, "little", signed=not self.element.startswith("u")))
+
+
+def snapshot(buffers: Sequence[Buffer]) -> dict[int, bytes]:
+    """The contents of the smallest writable buffers, by address."""
+    kept, room = {}, _MOST_KEPT_BYTES
+    for size, start in sorted(
+        {(size, start) for start, size, is_writable in buffers if is_writable and start}
+    ):
+        if (room := room - size) < 0:
+            break
+        kept[start] = ctypes.string_at(start, size)
+    return kept
 
 
 class Cells:
@@ -55,8 +67,10 @@ class Cells:
         slots: Sequence[tuple[int, int]],
         packed: bytes,
         buffers: Sequence[Buffer],
+        before: Mapping[int, bytes],
     ) -> None:
-        self._buffers = buffers
+        """`before` is a `snapshot` from the start of the launch."""
+        self._buffers, self._before = buffers, before
         self._pointers = []
         for (name, kind, _), (offset, size) in zip(arguments, slots, strict=False):
             address = int.from_bytes(packed[offset : offset + size], "little")
@@ -72,17 +86,36 @@ class Cells:
             return f"byte {address - allocation[0]} of a tensor that is not an argument"
         return "the kernel's own data"
 
-    def contents(self, address: int, seen: bytes) -> str:
-        """The cells that a lane read, with their values, and what it saw if that was something else."""
-        pointer = self._owner(address) or _Pointer("", f"i{8 * len(seen)}", address, 0, 0)
+    def elements(self, address: int, seen: bytes) -> dict[int, bytes]:
+        """Splits what a lane read, and leaves out what a widened access read past its buffer."""
+        size = self._typed(address, seen).item_size
         _, end = self._allocation(address) or (0, address)
-        count = min(len(seen), end - address) // pointer.item_size
-        if not count:
+        starts = range(0, min(len(seen), end - address) - size + 1, size)
+        return {address + at: seen[at : at + size] for at in starts} or {address: seen}
+
+    def value(self, address: int, element: bytes) -> str:
+        return self._typed(address, element).decode(element)
+
+    def holds(self, address: int, element: bytes) -> bool:
+        return self._now(address, len(element)) == element
+
+    def at_launch(self, address: int, size: int) -> bytes | None:
+        """What these bytes held when the launch began, if that was kept."""
+        kept = ((address - start, data) for start, data in self._before.items())
+        return next((data[at : at + size] for at, data in kept if 0 <= at <= len(data) - size), None)
+
+    def contents(self, address: int, seen: bytes) -> str:
+        """The element that a lane read, with its value, and what the lane saw if that was something else."""
+        seen = self.elements(address, seen)[address]
+        if (now := self._now(address, len(seen))) is None:
             return self.name(address)
-        now = ctypes.string_at(address, count * pointer.item_size)
-        stale = f", though the wave read {pointer.decode_all(seen[: len(now)])}" * (not seen.startswith(now))
-        cells = f" to {self.name(address + len(now) - 1)}, which hold" if count > 1 else ", which holds"
-        return f"{self.name(address)}{cells} {pointer.decode_all(now)}{stale}"
+        text = f"{self.name(address)}, which holds {self.value(address, now)}"
+        if seen != now:
+            return f"{text}, though the wave read {self.value(address, seen)}"
+        first = self.at_launch(address, len(seen))
+        if first and any(first) and first != now:
+            return f"{text} ({self.value(address, first)} when the launch began)"
+        return text
 
     def nearest(self, address: int) -> str:
         """A clause about an address at which an access failed. Empty if no argument is near."""
@@ -101,6 +134,14 @@ class Cells:
         bounds = f"{name}[{pointer.index_of(pointer.start)}] to {pointer.cell(pointer.end - 1)}"
         holds = f"holds {bounds}" if pointer.start < pointer.end else "is empty or unknown"
         return f"by the nearest argument that is {pointer.cell(address)}, and its buffer {holds}"
+
+    def _now(self, address: int, size: int) -> bytes | None:
+        _, end = self._allocation(address) or (0, address)
+        return ctypes.string_at(address, size) if address + size <= end else None
+
+    def _typed(self, address: int, seen: bytes) -> _Pointer:
+        """Memory that no argument points to is taken for integers as wide as the access."""
+        return self._owner(address) or _Pointer("", f"i{8 * len(seen)}", address, 0, 0)
 
     def _allocation(self, address: int) -> tuple[int, int] | None:
         spans = ((start, start + size) for start, size, _ in self._buffers)

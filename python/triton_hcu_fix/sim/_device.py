@@ -15,8 +15,8 @@ from .. import _RUN, _executor
 from .._support import chips
 from .._support.progress import StatusLine, describe_progress
 from . import _arguments, _host
-from ._cells import Cells
-from ._errors import ERRORS, StuckWaitError, UsageError
+from ._cells import Cells, snapshot
+from ._errors import ERRORS, UsageError
 from ._kernel import Ending, Kernel
 from ._launches import Counters, Launch
 from ._printing import Console
@@ -115,6 +115,7 @@ class BareDevice:
         packed, buffers = _arguments.pack(arguments, kernel.slots, kernel.program.argument_size)
         buffers += [_arguments.buffer_of(tensor, "an exposed tensor") for tensor in (*self._exposed, *also)]
         status, console = StatusLine(), Console()
+        before = snapshot(buffers) if kernel.polls else {}
         started = time.thread_time()
         try:
             with stoppable(self._reporter(status, name, math.prod((x, y, z)))) as progress:
@@ -123,6 +124,7 @@ class BareDevice:
                     [buffer for buffer in buffers if buffer[1]],
                     (x, y, z),
                     lds_size,
+                    lds_limit=chips.named(self.chip).lds_bytes,
                     seed=self.seed,
                     noise=self.noise,
                     resident=self.resident,
@@ -143,9 +145,9 @@ class BareDevice:
         how = (name, (x, y, z), self.chip, self.seed, result.schedule)
         ending = Ending("ok")
         if result.outcome != "ok" or console.assertions:
-            cells = Cells(arguments, kernel.slots, packed, buffers)
+            cells = Cells(arguments, kernel.slots, packed, buffers, before)
             ending = kernel.failure(result, (x, y, z), cells, console)
-        self._record(Launch(*how, *ending, result.unstarted, counters, seconds), result.is_stuck_wait)
+        self._record(Launch(*how, *ending, result.unstarted, counters, seconds))
 
     def _has_hygons_memory_model(self) -> bool:
         return chips.named(self.chip).memory_model == "hygon"
@@ -157,7 +159,7 @@ class BareDevice:
             return None
         return lambda steps, done: status.show(f"{name}: {describe_progress(steps, done, workgroups)}")
 
-    def _record(self, launch: Launch, is_stuck_wait: bool = False) -> None:
+    def _record(self, launch: Launch) -> None:
         self.launches += 1
         self.counters += launch.counters
         self.last = launch
@@ -165,9 +167,7 @@ class BareDevice:
             watch(self, launch)
         if launch.outcome != "ok":
             self.first_failure = self.first_failure or launch
-            raise (
-                StuckWaitError if is_stuck_wait and launch.outcome == "deadlock" else ERRORS[launch.outcome]
-            )(launch)
+            raise ERRORS[launch.outcome](launch)
 
 
 def _integer(name: str, value: Any, least: int, most: int) -> int:

@@ -14,6 +14,7 @@ from triton.backends.driver import DriverBase
 from triton.compiler.compiler import CompiledKernel
 
 from .. import _executor
+from .._support import chips
 from .._support import settings as _settings
 from . import _arguments, _kernel
 from ._device import BareDevice
@@ -83,12 +84,12 @@ class _Utilities:
 
     def get_device_properties(self, index: object = None) -> dict[str, Any]:
         device = current()
-        units = _executor.COMPUTE_UNITS.get(device.arch, _executor.COMPUTE_UNITS["gfx90a"])
+        units = _executor.COMPUTE_UNITS[str(chips.named(device.chip).runs_as)]
         return {
             "arch": device.arch,
             # Persistent kernels size their grid by this, and count on all of it being resident.
             "multiprocessor_count": min(units, device.resident or units),
-            "max_shared_mem": 65536,
+            "max_shared_mem": chips.named(device.chip).lds_bytes,
             "max_num_regs": 65536,
             "max_threads_per_sm": 2048,
             "warpSize": 64,
@@ -124,7 +125,8 @@ class Launcher:
         function = getattr(getattr(compiled.src, "fn", None), "fn", None)
         file = function.__code__.co_filename if function else None
         try:
-            self._kernel = _kernel.load(compiled.asm["amdgcn"], file)
+            ir = compiled.asm.get("ttir") or compiled.asm.get("ttgir", "")
+            self._kernel = _kernel.load(compiled.asm["amdgcn"], file, ir)
             compiled.n_regs = self._kernel.registers
         except _executor.AssemblyError as error:
             self._refusal = f"its assembly cannot be read: {error}"
@@ -152,7 +154,8 @@ class Launcher:
             raise UsageError(f"{metadata.name} takes {len(self._signature)} arguments, not {len(values)}")
         workgroups = math.prod((x, y, z))
         if getattr(metadata, "launch_cooperative_grid", False):
-            resident = device.resident or self._kernel.program.workgroups_that_fit(metadata.shared)
+            lds_limit = chips.named(device.chip).lds_bytes
+            resident = device.resident or self._kernel.program.workgroups_that_fit(metadata.shared, lds_limit)
             if workgroups > resident:
                 raise UsageError(f"a cooperative grid of {workgroups} does not fit {resident} workgroups")
 

@@ -28,7 +28,7 @@ class LaunchError(RuntimeError):
 
 
 class DeadlockError(LaunchError):
-    """The launch can never finish: its whole state repeated."""
+    """The launch can never finish: all that can steer it has repeated."""
 
     _headline = "deadlocked"
 
@@ -37,10 +37,6 @@ class StepLimitError(LaunchError):
     """The launch was still running at the step limit. It may be slow, or endless."""
 
     _headline = "reached the step limit"
-
-
-class StuckWaitError(DeadlockError, StepLimitError):
-    """A deadlock in which a loop counts its trips. Programs that expect it at the step limit catch it too."""
 
 
 class RaceError(LaunchError):

@@ -14,6 +14,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from triton.compiler import compiler
 from triton.compiler.compiler import CompiledKernel
 from triton.runtime import autotuner
 from triton.runtime.autotuner import Autotuner
@@ -65,6 +66,8 @@ def _install(target: Any) -> None:
     ]
     if hasattr(autotuner, "do_bench"):  # Until Triton 3.2, a tuner has no benchmark of its own.
         replacements.append((autotuner, {"do_bench": _driver.count_instructions}))
+    if hasattr(compiler, "max_shared_mem"):  # It remembers its answer for device 0, whichever chip that is.
+        replacements.append((compiler, {"max_shared_mem": compiler.max_shared_mem.__wrapped__}))
     for owner, values in replacements:
         _installed.enter_context(patched(owner, **values))
 

@@ -1,20 +1,18 @@
 """A compiled kernel, loaded into the executor."""
 
 import functools
-import operator
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import NamedTuple
 
 from .. import _executor
-from . import _races
+from . import _races, _waits
 from ._cells import Cells
 from ._explain import name_place
 from ._launches import Wave
 from ._printing import Assertion, Console
-from ._source import SourceMap, reads_memory
-
-_MOST_CELLS = 3
+from ._scopes import describe_narrow_scope
+from ._source import SourceMap
 
 
 class Ending(NamedTuple):
@@ -24,13 +22,18 @@ class Ending(NamedTuple):
 
 
 class Kernel:
-    def __init__(self, assembly: str, file: str | None) -> None:
-        """Raises `_executor.AssemblyError`. `file` is where the kernel is defined, if that is known."""
+    def __init__(self, assembly: str, file: str | None, ir: str) -> None:
+        """Raises `_executor.AssemblyError`. `file` is where the kernel is defined, if that is known.
+
+        `ir` is its TTIR or TTGIR, or empty.
+        """
         self.program = _executor.Program(assembly)
         self.slots = [(argument.offset, argument.size) for argument in self.program.arguments]
         self.registers = max(self.program.vgpr_count, 1)
         self._assembly = assembly
-        self._file = file
+        #: Whether any instruction may be a poll: those have a cache bit.
+        self.polls = any(bit in assembly for bit in (" glc", " sc0", " sc1"))
+        self._file, self._ir = file, ir
 
     def failure(
         self,
@@ -43,10 +46,11 @@ class Kernel:
         source = SourceMap(self._assembly, self.program.instructions, result.executions, self._file)
         waves = tuple(_wave(wave, source) for wave in result.waves)
         if assertions := console.assertions:
-            return Ending("fault", _describe_assertions(assertions, result, source), waves)
+            clauses = [_describe_assertions(assertions, result, source), *_early_wait(result, source, cells)]
+            return Ending("fault", "; ".join(clauses), waves)
         if race := result.race:
             waves = tuple(_racing_wave(access, grid, source) for access in (race.earlier, race.later))
-            return Ending("race", _races.describe(race, grid, source, cells), waves)
+            return Ending("race", "; ".join(self._race_clauses(race, result, grid, source, cells)), waves)
         for wave in result.waves:
             is_trap = wave.state == "stopped" and source.instructions[wave.pc].opcode == "s_trap"
             if is_trap and (line := console.last_lines.get(wave.workgroup)):
@@ -55,34 +59,52 @@ class Kernel:
         if result.address is not None:
             clauses.append(cells.nearest(result.address))
         if result.outcome in ("deadlock", "timeout"):
-            clauses += _describe_polls(result.waves, source, cells)
+            clauses += _waits.describe_polls(result.waves, source, cells)
+            spins = {wave.pc for wave in result.waves if wave.state == "spinning"}
+            clauses += describe_narrow_scope(self._ir, spins, source)
+        if result.outcome != "unsupported":
+            clauses += _early_wait(result, source, cells)
         return Ending(result.outcome, "; ".join(filter(None, clauses)), waves)
+
+    def _race_clauses(
+        self,
+        race: _executor.Race,
+        result: _executor.Result,
+        grid: tuple[int, int, int],
+        source: SourceMap,
+        cells: Cells,
+    ) -> list[str]:
+        clauses = [_races.describe(race, grid, source, cells)]
+        if race.earlier.workgroup == race.later.workgroup:
+            return clauses
+        is_unlinked = race.gap in ("everything", "barrier before release")
+        pcs = [race.earlier.pc, race.later.pc, *([] if race.gap_pc is None else [race.gap_pc])]
+        narrow = describe_narrow_scope(self._ir, pcs, source)
+        if is_unlinked:
+            narrow = narrow or describe_narrow_scope(self._ir, None, source)
+            workgroup = _races.workgroup_of(race.later, grid)
+            own = [wave for wave in result.waves if wave.workgroup == workgroup]
+            clauses += _waits.describe_early_wait(own, race.later.pc, source, cells)
+        return clauses + (narrow or _races.describe_cached_poll(race, source))
+
+
+def _early_wait(result: _executor.Result, source: SourceMap, cells: Cells) -> list[str]:
+    """In the workgroup of the wave that ended the launch, or else of the first that spins."""
+    for state in ("stopped", "spinning"):
+        for failed in (wave for wave in result.waves if wave.state == state):
+            own = [wave for wave in result.waves if wave.workgroup == failed.workgroup]
+            return _waits.describe_early_wait(own, failed.pc, source, cells)
+    return []
 
 
 def _wave(wave: _executor.Wave, source: SourceMap) -> Wave:
-    masked = functools.reduce(operator.or_, (each.lanes for each in wave.masked), 0)
     standing = source.standing(wave.pc, wave.state == "spinning")
-    return Wave(wave.workgroup, wave.index, wave.state, wave.active, masked, *standing)
+    return Wave(wave.workgroup, wave.index, wave.state, wave.active, wave.masked, *standing)
 
 
 def _racing_wave(access: _executor.RacingAccess, grid: tuple[int, int, int], source: SourceMap) -> Wave:
     workgroup = _races.workgroup_of(access, grid)
     return Wave(workgroup, access.wave, "racing", 0, 0, *source.standing(access.pc, False))
-
-
-def _describe_polls(waves: Sequence[_executor.Wave], source: SourceMap, cells: Cells) -> list[str]:
-    """The least value comes first, as a flag that was never set, and among equals the first workgroup's."""
-    polled: dict[int, bytes] = {}
-    earlier: dict[int, bytes] = {}  # A loop that has lost its poll may have made it once before.
-    for wave in waves:
-        opcode = source.instructions[wave.pc].opcode
-        # Lanes that spin on LDS wait for another lane, which may not have polled yet.
-        if wave.state == "spinning" and wave.last_read and not opcode.startswith("ds_"):
-            (polled if reads_memory(opcode) else earlier).setdefault(*wave.last_read)
-    reads = sorted((polled or earlier).items(), key=lambda read: int.from_bytes(read[1], "little"))
-    openings = ["a wait is on"] * _MOST_CELLS if polled else ["before its loop, a wave last read"]
-    clauses = [f"{opening} {cells.contents(*read)}" for opening, read in zip(openings, reads, strict=False)]
-    return clauses + [f"and {len(polled) - _MOST_CELLS} more"] * (len(polled) > _MOST_CELLS)
 
 
 def _describe_assertions(
@@ -104,5 +126,5 @@ def _describe_assertions(
 
 
 @functools.lru_cache(maxsize=256)
-def load(assembly: str, file: str | None) -> Kernel:
-    return Kernel(assembly, file)
+def load(assembly: str, file: str | None, ir: str) -> Kernel:
+    return Kernel(assembly, file, ir)

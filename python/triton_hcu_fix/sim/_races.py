@@ -13,13 +13,12 @@ _GAPS = {
     "barrier before release": "{link} does not release the {first}: it comes first, or no barrier "
     "stands between them",
     "release": "{link} does not release: nothing before it waits for the {first}",
-    "write-back": "{link} does not release: nothing before it writes back the L2",
+    "write-back": "{link} does not release: nothing before it writes back the L2 and waits for that",
     "barrier after acquire": "{link} acquires for another wave, and no barrier follows it",
     "acquire": "{link} does not acquire",
     "scalar invalidate": "{link} does not invalidate the scalar cache, which answers the load",
+    "lanes": "elements of one store write different values there, and only one of them stays",
 }
-#: LLVM makes a plain load of a poll whose scope is the workgroup, so the race is on the flag itself.
-_CACHED_POLL = "; if that load is a poll, it does not acquire: its scope is too narrow, or it is a plain load"
 
 
 def workgroup_of(access: _executor.RacingAccess, grid: tuple[int, int, int]) -> tuple[int, int, int]:
@@ -38,10 +37,16 @@ def describe(race: _executor.Race, grid: tuple[int, int, int], source: SourceMap
     cell = f"byte {race.address} of LDS" if race.is_in_lds else cells.name(race.address)
     link = "" if race.gap_pc is None else _name_link(race.gap_pc, race.later.pc, source)
     gap = _GAPS[race.gap].format(first=race.earlier.use, second=race.later.use, link=link)
-    pcs = {each.use: each.pc for each in (race.earlier, race.later)}
-    if race.gap == "everything" and pcs.keys() == {"load", "atomic"} and source.is_in_while(pcs["load"]):
-        gap += _CACHED_POLL
     return f"a race on {cell} between {name(race.earlier)} and {name(race.later)}: {gap}"
+
+
+def describe_cached_poll(race: _executor.Race, source: SourceMap) -> list[str]:
+    """A poll that was compiled as a plain load races with the flag itself."""
+    loads = [each.pc for each in (race.earlier, race.later) if each.use == "load"]
+    uses = {race.earlier.use, race.later.use}
+    if race.gap == "everything" and uses == {"load", "atomic"} and source.is_in_while(loads[0]):
+        return ["if that load is a poll, it was compiled as a plain load, which a cache may answer"]
+    return []
 
 
 def _name_link(pc: int, later: int, source: SourceMap) -> str:

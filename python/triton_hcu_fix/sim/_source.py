@@ -7,11 +7,13 @@ above it. So a spin is traced back along the code that ran, to the nearest line 
 
 import ast
 import functools
+import itertools
 import linecache
 import os
 import sys
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeGuard
 
 from .._executor import Instruction
 from .._support import machine_code
@@ -37,6 +39,7 @@ class SourceMap:
                 self._predecessors[target].append(source)
         self.find = functools.cache(self._find)
         self._waits = functools.cache(_waiting_lines)
+        self._polling_lines = functools.cache(_polling_lines)
 
     def standing(self, pc: int, spinning: bool) -> tuple[tuple[Place, ...], str, int]:
         """The source, the instruction and the assembly's line, as a `Wave` has them."""
@@ -64,6 +67,14 @@ class SourceMap:
     def is_in_while(self, pc: int) -> bool:
         """Unlike `is_wait`, this is known before the loop has gone round."""
         return any(place.line in self._waits(place.file) for place in self.find(pc, False))
+
+    def wait_of(self, pc: int) -> Place | None:
+        """The `while` that this instruction is in, or whose first poll it makes."""
+        return next(filter(None, map(self.wait_at, self.find(pc, False))), None)
+
+    def wait_at(self, place: Place) -> Place | None:
+        line = self._polling_lines(place.file).get(place.line)
+        return Place(place.file, line) if line else None
 
     def _find(self, pc: int, spinning: bool) -> tuple[Place, ...]:
         """The line, then each call that led to it."""
@@ -114,14 +125,33 @@ def _shortest_loop(start: int, edges: Mapping[int, Iterable[int]]) -> list[int]:
 
 def _waiting_lines(file: str) -> set[int]:
     """The lines of every `while` statement and every `tl.atomic_poll`."""
+    return {line for node in _nodes(file) if _is_wait(node) for line in _lines(node)}
+
+
+def _polling_lines(file: str) -> dict[int, int]:
+    """For each of those lines, and the assignment before a `while`, the innermost wait's first line."""
+    waits = {}
+    for node in _nodes(file):  # Outer before inner.
+        if _is_wait(node):
+            waits.update(dict.fromkeys(_lines(node), _lines(node)[0]))
+        for _, block in ast.iter_fields(node):
+            for first, second in itertools.pairwise(block if isinstance(block, list) else ()):
+                if isinstance(first, ast.Assign) and isinstance(second, ast.While):
+                    waits.update(dict.fromkeys(_lines(first), second.lineno))
+    return waits
+
+
+def _nodes(file: str) -> Iterable[ast.AST]:
     linecache.checkcache(file)
     try:
-        tree = ast.parse("".join(linecache.getlines(file)))
+        return ast.walk(ast.parse("".join(linecache.getlines(file))))
     except (SyntaxError, ValueError):
-        return set()
-    return {
-        line
-        for node in ast.walk(tree)
-        if isinstance(node, ast.While) or (isinstance(node, ast.Attribute) and node.attr == "atomic_poll")
-        for line in range(node.lineno, (node.end_lineno or node.lineno) + 1)
-    }
+        return ()
+
+
+def _is_wait(node: ast.AST) -> TypeGuard[ast.While | ast.Attribute]:
+    return isinstance(node, ast.While) or (isinstance(node, ast.Attribute) and node.attr == "atomic_poll")
+
+
+def _lines(node: ast.stmt | ast.expr) -> range:
+    return range(node.lineno, (node.end_lineno or node.lineno) + 1)

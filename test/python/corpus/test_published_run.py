@@ -82,7 +82,7 @@ def scatter_multiply(rng):
 
 
 def grid_barrier(rng):
-    from .inductor_kernels import cooperative_sum
+    from published.inductor_kernels import cooperative_sum
 
     semaphore, is_right = np.zeros(1, np.uint32), True
     for _ in range(2):  # The semaphore's top bit flips one way, then the other.
@@ -94,7 +94,7 @@ def grid_barrier(rng):
 
 
 def _lookback(values):
-    from .inductor_kernels import split_cumsum
+    from published.inductor_kernels import split_cumsum
 
     out = np.zeros_like(values)
     split_cumsum[(8,)](values, np.zeros(3 * 8, np.uint64), out, BLOCK=512)

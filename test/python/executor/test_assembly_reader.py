@@ -8,7 +8,8 @@ import support
 from executor_support import launch, run, words, wrap
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from triton_hcu_fix._executor import AssemblyError, Program
+from triton_hcu_fix._executor import COMPUTE_UNITS, AssemblyError, Program
+from triton_hcu_fix._support import chips
 
 SEEDED = settings(max_examples=300, derandomize=True, deadline=None, database=None)
 CASE = "poll_in_noinline_function"
@@ -22,10 +23,9 @@ def real_assembly(arch="gfx90a"):
 @pytest.mark.parametrize("arch", support.ARCHS)
 def test_a_compiled_kernel_is_described(arch):
     program, lines = Program(real_assembly(arch)), real_assembly(arch).splitlines()
-    assert (program.name, program.arch, program.workgroup_size) == ("kernel", arch, 256)
-    layout = [(argument.offset, argument.size, argument.is_pointer) for argument in program.arguments]
-    assert layout == [(0, 8, True), (8, 8, True), (16, 4, False), (24, 8, True), (32, 8, True)]
-    assert (program.argument_size, program.unsupported) == (40, [])
+    layout = [(argument.offset, argument.size) for argument in program.arguments]
+    assert layout == [(0, 8), (8, 8), (16, 4), (24, 8), (32, 8)]
+    assert (program.name, program.argument_size) == ("kernel", 40)
     assert all(each.text in lines[each.assembly_line - 1] for each in program.instructions)
     source = support.CASES[CASE].read_text().splitlines()
     atomics = [each for each in program.instructions if "_atomic_" in each.opcode and each.source]
@@ -33,9 +33,13 @@ def test_a_compiled_kernel_is_described(arch):
     assert all("tl.atomic_" in source[each.source[0].line - 1] for each in atomics)
 
 
-@pytest.mark.parametrize("name", ["gfx928", "gfx936", "gfx938", "gfx92a", "gfx946", "gfx90a:sramecc+:xnack-"])
-def test_hygons_names_load_as_gfx90a(name):
-    assert Program(wrap("", arch=name)).arch == "gfx90a"
+@pytest.mark.parametrize("name", [*chips.CHIPS, "gfx90a:sramecc+:xnack-"])
+def test_the_table_of_chips_says_which_model_runs_a_name(name):
+    if model := chips.named(name).runs_as:
+        assert Program(wrap("", arch=name)).workgroups_that_fit(64 << 10) == COMPUTE_UNITS[model]
+    else:
+        with pytest.raises(AssemblyError, match=f"no model of `{name}`"):
+            Program(wrap("", arch=name))
 
 
 @pytest.mark.parametrize(
@@ -43,7 +47,7 @@ def test_hygons_names_load_as_gfx90a(name):
     [
         ("", "no .amdgcn_target"),
         ("{ ptx }", "line 1: cannot read `{ ptx }`"),
-        (wrap("", arch="gfx1100"), "not `gfx1100`"),
+        (wrap("", arch="gfx1100"), "no model of `gfx1100`"),
         (wrap("s_branch .Lnowhere"), "line 8: the label `.Lnowhere` is not defined"),
         (wrap("again: | again:"), "defined twice"),
         (wrap("v_add_u32 v1, v2"), "takes 3 operands, not 2"),
@@ -101,7 +105,7 @@ def read_and_run(text):
     assert bool(result.message) == bool(states) == (result.outcome != "ok")
     assert states.count("stopped") == (result.outcome in ("fault", "unsupported", "race"))
     assert sum(result.executions) == result.counters.instructions < 20_000 + 2**15
-    assert all(program.instruction(wave.pc) for wave in result.waves)
+    assert all(program.instructions[wave.pc] for wave in result.waves)
     assert not guarded[:64].any()
     assert not guarded[128:].any()
 

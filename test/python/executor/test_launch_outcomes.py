@@ -31,7 +31,7 @@ class TestUnderEverySchedule:
         counter = words(1)
         result = launch(program, (counter,), 100, seed=seed)
         assert (result.outcome, result.unstarted, counter[0]) == ("deadlock", 0, 100)
-        assert {(w.state, program.instruction(w.pc).opcode, w.active) for w in result.waves} == {
+        assert {(w.state, program.instructions[w.pc].opcode, w.active) for w in result.waves} == {
             ("spinning", "global_load_dword", 1)
         }
         assert [wave.workgroup for wave in result.waves] == [(x, 0, 0) for x in range(100)]
@@ -66,8 +66,8 @@ class TestUnderEverySchedule:
     def test_a_wait_that_only_counts_its_trips_is_stuck(self, seed, also):
         counter = words(2)
         result = run(grid_barrier(9, also), counter, grid=8, seed=seed, step_limit=1_000_000)
-        assert (result.outcome, result.is_stuck_wait) == ("deadlock", True)
-        assert {wave.last_read for wave in result.waves} == {(counter.ctypes.data, bytes([8, 0, 0, 0]))}
+        assert result.outcome == "deadlock" and result.message.startswith("a stuck wait")
+        assert all(wave.reads == {counter.ctypes.data: bytes([8, 0, 0, 0])} for wave in result.waves)
 
     @pytest.mark.parametrize(
         "also",
@@ -136,17 +136,15 @@ def test_eight_schedules_catch_a_barrier_that_one_workgroup_resets_too_early(res
     assert "deadlock" in {run(body, words(1), grid=4, seed=seed).outcome for seed in range(8)}
 
 
-def test_masked_lanes_are_reported_where_they_wait():
+def test_masked_lanes_and_inlined_lines_are_reported():
     body = "v_cmp_ne_u32 vcc, 0, v0 | s_and_saveexec_b64 s[10:11], vcc | 1: s_branch 1b | s_branch 1b"
     body = body.replace("s_branch 1b |", "s_cbranch_execz 2f |") + " | 2: s_or_b64 exec, exec, s[10:11]"
     source = '.file 1 "/src" "k.py" | .file 2 "/lib" "l.py" | .loc 2 7 3 ; l.py:7:3 @[ k.py:20:5 ]'
     program = _executor.Program(wrap(f"{body} | {source} | v_mov_b32 v3, 1 | s_barrier"))
     (wave,) = launch(program, (words(),)).waves
-    (masked,) = wave.masked
-    assert (wave.state, wave.active, masked.lanes) == ("spinning", 2**64 - 2, 1)
-    assert program.instruction(masked.pc).opcode == "s_and_saveexec_b64"
-    places = [(at.file, at.line, at.column) for at in program.instruction(masked.resume_pc).source]
-    assert places == [("/lib/l.py", 7, 3), ("/src/k.py", 20, 5)]
+    assert (wave.state, wave.active, wave.masked) == ("spinning", 2**64 - 2, 1)
+    places = [(at.file, at.line) for at in program.instructions[-2].source]
+    assert places == [("/lib/l.py", 7), ("/src/k.py", 20)]
 
 
 def test_a_barrier_waits_for_spinning_waves_but_not_for_finished_ones():
@@ -244,7 +242,7 @@ def test_a_fault_stops_at_its_instruction(code, cause):
     assert result.outcome == "fault"
     assert re.search(cause, result.message)
     (wave,) = result.waves
-    assert (wave.state, program.instruction(wave.pc).text) == ("stopped", code.split(" | ")[-1])
+    assert (wave.state, program.instructions[wave.pc].text) == ("stopped", code.split(" | ")[-1])
 
 
 @pytest.mark.parametrize("half", [0, 1])
@@ -272,7 +270,7 @@ def test_what_is_not_modelled_matters_only_when_reached(code):
     assert run(f"s_branch 1f | {code} | 1:", words()).outcome == "ok"
     program = _executor.Program(wrap(code))
     result = launch(program, (words(),))
-    assert (result.outcome, [result.waves[0].pc]) == ("unsupported", program.unsupported)
+    assert (result.outcome, program.instructions[result.waves[0].pc].text) == ("unsupported", code)
 
 
 def test_writes_reach_the_buffers_whatever_the_outcome():

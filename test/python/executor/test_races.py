@@ -19,6 +19,8 @@ LOAD = f"global_load_dword v4, v1, s[4:5] | {WAIT}"
 SCALAR_LOAD = f"s_load_dword s12, s[4:5], 0 | {LDS_WAIT}"
 #: Gives each wave the other's part, in a workgroup of two.
 SWAP = "v_xor_b32 v1, 256, v1"
+HAND_OVER = f"ds_write_b32 v1, v4 | ds_read_b32 v5, v1 | {LDS_WAIT}"
+BRANCH = "v_cmp_eq_u32 vcc, 9, {} | s_cbranch_vccnz 6f | s_nop 0 | 6:"
 
 
 def leader(code):
@@ -136,10 +138,55 @@ class TestBetweenWorkgroups:
         assert gaps(body.replace("@", meet), arch, 40) == {None}
         assert None not in gaps(body.replace("@", ""), arch, 40)
 
-    def test_a_load_that_bypasses_the_caches_is_never_reported(self, arch):
-        load = f"global_load_dword v4, v1, s[4:5] {COHERENT[arch]}"
-        assert gaps(by_workgroup(STORE, load), arch, 2) == {None}
-        assert gaps(by_workgroup(STORE, LOAD), arch, 2) == {"everything"}
+    @pytest.mark.parametrize(
+        ("use", "is_poll"),
+        [
+            ("global_store_dword v1, v4, s[6:7]", False),
+            (f"{HAND_OVER} | global_store_dword v1, v5, s[6:7]", False),
+            (BRANCH.format("v4"), True),
+            (f"{HAND_OVER} | {BRANCH.format('v5')}", True),
+            ("v_lshlrev_b32 v4, 2, v4 | global_load_dword v5, v4, s[6:7]", True),
+            ("v_lshlrev_b32 v4, 2, v4 | global_store_dword v4, v2, s[6:7]", True),
+        ],
+    )
+    def test_a_load_that_bypasses_the_caches_is_a_poll_only_if_it_steers(self, arch, use, is_poll):
+        load = f"global_load_dword v4, v1, s[4:5] {COHERENT[arch]} | {WAIT} | {use}"
+        assert gaps(by_workgroup(STORE, load), arch, 2) == {None if is_poll else "everything"}
+        assert gaps(by_workgroup(leader(STORE), load), arch, 2) == {None}
+
+    def test_such_a_load_may_run_ahead_of_a_flag_but_the_flag_not_ahead_of_the_store(self, arch):
+        load = f"global_load_dword v9, v1, s[4:5] {COHERENT[arch]}"
+        chain = Chain(arch, second=load, invalidate="")
+        assert chain.gaps() == {None}
+        ahead = by_workgroup(f"{STORE} | {chain.release()}", f"{load} | {chain.acquire()}")
+        assert gaps(ahead, arch, 2) == {None}
+        assert Chain(arch, second=load, drain="").gaps() == {"release"}
+
+    def test_an_update_through_such_a_load_needs_the_chain(self, arch):
+        update = f"global_load_dword v9, v1, s[4:5] {COHERENT[arch]} | {WAIT} | v_add_u32 v9, 1, v9"
+        update += " | global_store_dword v1, v9, s[4:5]"
+        chain = Chain(arch, first=update, second=update)
+        assert chain.gaps() == {None}
+        assert gaps(leader(update), arch, 3) == {"everything"}
+        assert None not in gaps(f"{update} | {chain.release()} | {chain.acquire(count=2)}", arch, 2)
+
+    @pytest.mark.parametrize(
+        "poll", ["global_atomic_add v4, v2, v2, s[6:7]", "global_atomic_swap v4, v2, v2, s[6:7]"]
+    )
+    def test_an_atomic_may_poll_a_stored_flag_and_take_it(self, arch, poll):
+        links = {"flag": "global_store_dword v2, v3, s[6:7]", "poll": f"{poll} glc"}
+        assert Chain(arch, **links).gaps() == {None}
+        assert Chain(arch, **links, drain="").gaps() == {"release"}
+
+    def test_a_store_still_races_with_a_ticket(self, arch):
+        ticket = f"{ONE} | global_atomic_add v4, v2, v3, s[4:5] glc | {WAIT} | {BRANCH.format('v4')}"
+        reset = leader("global_store_dword v2, v2, s[4:5]")
+        assert None not in gaps(by_workgroup(reset, leader(ticket)), arch, 2)
+
+    def test_on_hygons_model_a_write_back_must_be_waited_for(self, arch):
+        chain = Chain(arch, write_back="buffer_wbl2" + " sc1" * (arch == "gfx942"))
+        assert chain.gaps() == {None}
+        assert chain.gaps(strict_release=True) == {"write-back"}
 
 
 @pytest.mark.parametrize("write_back", ["", "buffer_wbl2 sc0"])
@@ -176,6 +223,12 @@ def test_only_a_strict_release_must_wait_for_its_write_back(wait, waves):
 )
 def test_which_accesses_conflict(first, second, races):
     assert gaps(by_workgroup(first, second), grid=2) == {"everything" if races else None}
+
+
+@pytest.mark.parametrize(("value", "gap"), [("v0", "lanes"), ("v5", None)])
+@pytest.mark.parametrize("address", ["v_and_b32 v5, -8, v1", "v_and_b32 v5, 127, v1"])
+def test_lanes_that_store_to_one_address_must_agree(address, value, gap):
+    assert gaps(f"{address} | global_store_dword v5, {value}, s[4:5]") == {gap}
 
 
 def test_the_first_guess_of_a_swap_races_on_purpose():
@@ -221,6 +274,11 @@ class TestWithinAWorkgroup:
             ("ds_write_b32 v1, v4", True),
             (f"v_cmp_eq_u32 vcc, 9, v4 | s_cbranch_vccnz 1f | {USE.replace('v4', 'v0')} | 1:", True),
             (f"s_mov_b64 exec, 1 | v_mov_b32 v4, 0 | s_mov_b64 exec, -1 | {USE}", True),
+            (f"s_and_saveexec_b64 s[20:21], 1 | v_mov_b32 v4, 0 | {USE}", False),
+            (
+                f"s_and_saveexec_b64 s[20:21], 1 | v_mov_b32 v4, 0 | s_or_b64 exec, exec, s[20:21] | {USE}",
+                True,
+            ),
         ],
     )
     def test_a_load_races_only_if_its_wave_uses_the_value(self, use, races):
@@ -241,11 +299,11 @@ class TestWithinAWorkgroup:
 
 
 def test_a_race_names_both_accesses_and_the_byte():
-    store = "global_store_byte v2, v0, s[4:5] offset:77"
+    store = "global_store_byte v2, v2, s[4:5] offset:77"
     program = _executor.Program(wrap(by_workgroup("", store, f"s_barrier | {LOAD}")))
     data = words()
     race = launch(program, (data,), 3, races=True).race
-    parties = {(a.workgroup, a.use, program.instruction(a.pc).opcode) for a in (race.earlier, race.later)}
+    parties = {(a.workgroup, a.use, program.instructions[a.pc].opcode) for a in (race.earlier, race.later)}
     assert parties == {(1, "store", "global_store_byte"), (2, "load", "global_load_dword")}
     assert (race.address - data.ctypes.data, race.is_in_lds) == (77, False)
 

@@ -171,7 +171,6 @@ def test_a_kernel_that_was_caught_out_on_another_triton(name, version, stock, tm
 @pytest.mark.parametrize(
     ("name", "version", "verdict"),
     [
-        ("discarded_copies", "3.5.1", "race"),
         ("words_not_joined", "3.9.0", "narrower"),
         pytest.param("wait_under_a_mask", "3.0.0", "flagged", marks=pytest.mark.full),
     ],

@@ -83,7 +83,7 @@ def test_a_wait_that_only_counts_its_trips_is_stuck_on_a_named_cell():
     work = np.arange(8, dtype=np.int32) * -3
     error = failure(sim.DeadlockError, lambda: count_trips[(4,)](work, work[2:]), step_limit=1_000_000)
     assert error.launch.cause.startswith("a stuck wait")
-    assert isinstance(error, sim.StepLimitError)  # What released programs catch.
+    assert not isinstance(error, sim.StepLimitError)
     error = failure(sim.DeadlockError, lambda: count_trips[(4,)](work, np.zeros(1, np.int32)))
     assert error.launch.cause.endswith("a wait is on work[5], which holds -15")
 
@@ -91,6 +91,34 @@ def test_a_wait_that_only_counts_its_trips_is_stuck_on_a_named_cell():
 def test_a_deadlock_names_the_cell_that_is_polled():
     error = failure(sim.DeadlockError, lambda: launch_case("userbug_lock_never_released"))
     assert "a wait is on lock[0], which holds 1" in error.launch.cause
+
+
+def test_a_deadlock_on_a_tensor_names_the_cell_that_holds_nan():
+    error = failure(sim.DeadlockError, lambda: launch_case("userbug_cas_product_nan"))
+    assert "; a wait is on out[3], which holds nan (1 when the launch began), and on " in error.launch.cause
+
+
+@triton.jit
+def wait_for_all(flags, goal):
+    while tl.sum((tl.load(flags + tl.arange(0, 256) * 2, volatile=True) != goal).to(tl.int32)) != 0:
+        pass
+    tl.store(flags + goal * goal * 16, 0)
+
+
+@pytest.mark.parametrize("odd", [0, 9], ids=["least", "greatest"])
+def test_a_deadlock_on_a_tensor_names_the_odd_cell(odd):
+    flags = np.full(512, 2, np.int32)
+    flags[402] = odd
+    cause = failure(sim.DeadlockError, lambda: wait_for_all[(1,)](flags, 2, num_warps=1)).launch.cause
+    assert f"on flags[402], which holds {odd}" in cause
+    assert "on flags[0], flags[2], flags[4] and 252 more, which hold 2" in cause
+    assert "satisfied" not in cause
+
+
+def test_a_fault_after_a_wait_that_never_waited_says_so():
+    flags = np.full(512, 7, np.int32)
+    cause = failure(sim.FaultError, lambda: wait_for_all[(1,)](flags, 7, num_warps=1)).launch.cause
+    assert f":{line_of(wait_for_all, 'while')} was already satisfied when the launch began" in cause
 
 
 def test_an_access_outside_the_buffers_is_a_fault_at_its_line():

@@ -316,3 +316,25 @@ def test_settings_that_would_bypass_the_executor_are_refused(variable, value):
 def test_bad_launches_are_refused(grid, out, cause):
     with sim.device(), pytest.raises(ValueError, match=cause):
         poke[grid](out, 3)
+
+
+@triton.jit
+def transpose(x, out):
+    row, column = tl.arange(0, 64)[:, None], tl.arange(0, 64)[None, :]
+    tl.store(out + column * 64 + row, tl.load(x + row * 64 + column))
+
+
+@pytest.mark.parametrize("chips", [("gfx936", "gfx946"), ("gfx946", "gfx936")])
+def test_each_chip_has_its_own_size_of_lds(chips, monkeypatch):
+    x = np.arange(64 * 64, dtype=np.float32).reshape(64, 64)
+    for chip in chips:
+        out = np.zeros_like(x)
+        with sim.device(chip):
+            kernel = transpose.warmup(x, out, grid=(1,))
+            monkeypatch.setattr(kernel, "metadata", kernel.metadata._replace(shared=160 << 10))
+            if chip == "gfx946":
+                kernel[1, 1, 1](x, out)
+                assert (out == x.T).all()
+            else:
+                with pytest.raises(triton.OutOfResources, match="limit: 65536"):
+                    kernel[1, 1, 1](x, out)

@@ -1,4 +1,4 @@
-"""Race detection raises no false alarm on published kernels, and finds the two that have races."""
+"""Race detection raises no false alarm on published kernels, and finds the one that has a race."""
 
 import numpy as np
 import pytest
@@ -21,6 +21,7 @@ def launch(run, arch, seed):
     [
         runs.radix_sweep,
         runs.radix_scatter,
+        runs.radix_scatter_hygon,
         runs.stream_k,
         runs.stream_k_with_partials,
         runs.grid_barrier,
@@ -32,9 +33,6 @@ def test_a_published_kernel_has_no_race(run, arch):
     assert all(launch(run, arch, seed) for seed in range(4))
 
 
-@pytest.mark.parametrize(
-    ("run", "plain"), [(runs.radix_scatter_hygon, "store"), (runs.scatter_multiply, "load")]
-)
-def test_a_plain_access_beside_a_swap_is_a_race(run, plain):
-    with pytest.raises(sim.RaceError, match=f"between the {plain} at .* and the atomic at"):
-        launch(run, "gfx90a", 0)
+def test_a_plain_access_beside_a_swap_is_a_race():
+    with pytest.raises(sim.RaceError, match=r"between the load at .* and the atomic at"):
+        launch(runs.scatter_multiply, "gfx90a", 0)

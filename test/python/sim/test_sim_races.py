@@ -1,6 +1,8 @@
 """One run on any seed finds a race in a Triton kernel, and says where it is and what is missing."""
 
+import contextlib
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -9,9 +11,11 @@ import triton
 import triton.language as tl
 from sim_kernels import launch_case, line_of
 from triton_hcu_fix import sim
+from triton_hcu_fix._hosts import features
 from triton_hcu_fix.sim.internal import Judge
 
 BLOCK = 256
+NEEDS_CV = pytest.mark.skipif(not features.has_cv_modifier(), reason="this Triton has no .cv")
 
 
 @triton.jit
@@ -224,4 +228,104 @@ def poll_in_narrow_scope(flag):
 def test_a_poll_that_became_a_plain_load_is_named(arch):
     line = line_of(poll_in_narrow_scope, "while")
     for error in races(arch, lambda: poll_in_narrow_scope[(2,)](np.zeros(1, np.int32))):
-        assert f":{line} (" in error.launch.cause and "its scope is too narrow" in error.launch.cause
+        assert f':{line} has scope="cta": its scope is too narrow' in error.launch.cause
+
+
+@pytest.mark.parametrize("scope", ["cta", "gpu"])
+def test_a_scope_is_blamed_only_if_it_is_too_narrow(scope):
+    orders = ("release" if scope == "cta" else "relaxed", "acquire", scope)
+    for error in races("gfx90a", lambda: hand_over_with(*orders)):
+        blame = f':{line_of(hand_over, "atomic_add")} has scope="cta"'
+        assert (blame in error.launch.cause) == ("scope" in error.launch.cause) == (scope == "cta")
+
+
+@pytest.mark.parametrize("block", [256, 1024], ids=["two lanes", "two elements of a thread"])
+def test_an_index_add_with_plain_accesses_races_within_a_wave(block):
+    kernel = support.load_case("userbug_index_add_plain").KERNEL
+    x, index = np.arange(block, dtype=np.float32), np.arange(block, dtype=np.int32)
+    for error in races("gfx90a", lambda: kernel[(1,)](np.zeros_like(x), index // 2, x, block)):
+        assert "a race on out[" in error.launch.cause
+        assert "elements of one store write different values" in error.launch.cause
+    out = np.zeros_like(x)
+    with sim.device(races=True):
+        kernel[(1,)](out, index[::-1].copy(), x, block)
+    assert (out == x[::-1]).all()
+
+
+@triton.jit
+def add_one_unlocked(x, out, WIDTH: tl.constexpr):
+    cells = x + tl.arange(0, WIDTH) if WIDTH > 1 else x
+    tl.store(cells, tl.load(cells, cache_modifier=".cv") + 1)
+
+
+@triton.jit
+def read_neighbour(x, out, WIDTH: tl.constexpr):
+    me, lane = tl.program_id(0), tl.arange(0, WIDTH)
+    tl.store(x + me * WIDTH + lane, me + 1)
+    tl.store(out + me * WIDTH + lane, tl.load(x + (me + 1) % 4 * WIDTH + lane, cache_modifier=".cv"))
+
+
+@NEEDS_CV
+@pytest.mark.parametrize("arch", support.ARCHS)
+@pytest.mark.parametrize(
+    ("kernel", "width"), [(add_one_unlocked, BLOCK), (add_one_unlocked, 1), (read_neighbour, BLOCK)]
+)
+def test_a_cv_load_does_not_hide_a_race(kernel, width, arch):
+    errors = races(arch, lambda: kernel[(4,)](*np.zeros((2, 4 * BLOCK), np.int32), width))
+    assert all("a race on x[" in error.launch.cause for error in errors)
+
+
+@triton.jit
+def all_sum(ready, stage, x, out, COUNTS: tl.constexpr):
+    me, lane = tl.program_id(0), tl.arange(0, 256)
+    tl.store(stage + me * 256 + lane, tl.load(x + me * 256 + lane))
+    if COUNTS:
+        tl.atomic_add(ready, 1, sem="release")
+    else:
+        tl.atomic_xchg(ready + me, 1, sem="release", scope="sys")
+    total = tl.zeros([256], tl.float32)
+    for peer in range(4):
+        flag, goal = (ready, 4) if COUNTS else (ready + peer, 1)
+        while tl.atomic_add(flag, 0, sem="acquire", scope="sys") < goal:
+            pass
+        total += tl.load(stage + peer * 256 + lane)
+    tl.store(out + me * 256 + lane, total)
+
+
+def launch_twice(seed, counts):
+    """Nothing clears the flags between the launches. Returns the second one's cause."""
+    ready, (stage, x, out) = np.zeros(4, np.int32), np.ones((3, 4, BLOCK), np.float32)
+    with Judge(seed=seed, races=True) as device:
+        all_sum[(4,)](ready, stage, x, out, counts)
+        with contextlib.suppress(sim.RaceError):
+            all_sum[(4,)](ready, stage, 2 * x, out, counts)
+    return device.last.cause
+
+
+def test_flags_left_by_an_earlier_launch_are_named_on_every_schedule():
+    wait = rf"py:{line_of(all_sum, 'while')} was already satisfied when the launch began: ready\[\d\] held 1"
+    for seed in range(8):
+        assert re.search(wait, launch_twice(seed, counts=False))
+
+
+def test_a_counter_left_by_an_earlier_launch_is_named():
+    assert any("it polled once, and ready[0] held 4 then" in launch_twice(seed, True) for seed in range(8))
+
+
+@triton.jit
+def add_under_stored_lock(total, lock):
+    lane = tl.arange(0, 64)
+    while tl.atomic_cas(lock, 0, 1) != 0:
+        pass
+    tl.atomic_add(total + lane, 1, sem="relaxed")
+    tl.debug_barrier()
+    tl.store(lock, 0)
+
+
+@pytest.mark.parametrize("arch", support.ARCHS)
+def test_a_store_may_open_a_lock(arch):
+    for seed in range(8):
+        total = np.zeros(64, np.int32)
+        with Judge(arch, seed, races=True):
+            add_under_stored_lock[(4,)](total, np.zeros(1, np.int32))
+        assert (total == 4).all()
