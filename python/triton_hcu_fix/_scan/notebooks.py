@@ -29,7 +29,7 @@ def code_of(text: str) -> tuple[str, list[Line]]:
     """The code cells joined, and where each of those lines is. Raises `ValueError` if this is no notebook."""
     notebook = json.loads(text)
     try:
-        if notebook.get("metadata", {}).get("kernelspec", {}).get("language", "python").lower() != "python":
+        if "python" not in notebook.get("metadata", {}).get("kernelspec", {}).get("language", "python").lower():
             return "", []
         cells = [(number, _source(cell)) for number, cell in enumerate(notebook["cells"], 1)]
     except (AttributeError, KeyError, TypeError):
@@ -53,6 +53,8 @@ def code_of(text: str) -> tuple[str, list[Line]]:
 
 
 def _source(cell: Any) -> str:
+    if cell["cell_type"] not in ("code", "markdown", "raw"):
+        raise ValueError(f"a cell has the unknown type {cell['cell_type']!r}")
     source = "".join(cell["source"]) if cell["cell_type"] == "code" else ""
     return re.sub(r"\r\n?", "\n", source).removesuffix("\n")
 

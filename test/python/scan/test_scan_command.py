@@ -124,11 +124,12 @@ def test_a_notebook_is_read_past_its_magics(listed, tmp_path, style):
     [
         ('{"cells": [', "it is not a notebook (Expecting value"),
         ("[]", "lacks the cells"),
+        ('{"cells": [{"cell_type": "Code", "source": []}]}', "unknown type 'Code'"),
         ('{"cells": [{"cell_type": "code", "source": [1]}]}', "lacks the cells"),
         (json.dumps(notebook("x = 1", "x = 2\ndef (")), "(cell 3, line 2: invalid syntax)"),
         (json.dumps(notebook(f"%%bash\ncat > k.py <<END;;\n{EXPOSED}END")), "does not parse"),
     ],
-    ids=["cut short", "no object", "no text", "syntax", "a kernel in a shell's cell"],
+    ids=["cut short", "no object", "type", "no text", "syntax", "a kernel in a shell's cell"],
 )
 def test_a_bad_notebook_is_reported(scan, write, content, cause):
     write("good.py", PLAIN)

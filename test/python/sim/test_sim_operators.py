@@ -44,11 +44,17 @@ def test_an_override_runs_on_the_device_only_and_while_its_library_lives(device)
         result = -ones()
         assert result.is_cuda and result.tolist() == [3] * 4
         assert (-torch.ones(4)).tolist() == [-1] * 4
-        with overriding("neg", lambda x: times(5, x)):
-            assert ones().neg().tolist() == [5] * 4
         assert torch.ops.aten.neg(ones()).tolist() == [3] * 4
     assert (-ones()).tolist() == [-1] * 4
-    assert device.launches == 3
+    assert device.launches == 2
+
+
+@pytest.mark.skipif(torch.__version__ < "2.13", reason="this torch refuses a second override")
+def test_a_second_override_hides_the_first_while_it_lives(device):
+    with overriding("neg", lambda x: times(3, x)):
+        with overriding("neg", lambda x: times(5, x)):
+            assert ones().neg().tolist() == [5] * 4
+        assert ones().neg().tolist() == [3] * 4
 
 
 class Negate(torch.nn.Module):
@@ -126,6 +132,7 @@ def test_a_host_scalar_stays_on_the_host(device):
     assert seen == ["cpu"] and not scalar.is_cuda
 
 
+@pytest.mark.skipif(not hasattr(torch.library, "get_kernel"), reason="this torch has no get_kernel")
 def test_an_override_can_fall_back_on_torchs_own(device):
     composite = torch._C.DispatchKeySet(torch._C.DispatchKey.CompositeExplicitAutograd)
     negate = torch.library.get_kernel("aten::neg", "CUDA")
@@ -180,13 +187,14 @@ def with_fallback(x: torch.Tensor) -> torch.Tensor:
     return x + 1
 
 
-@torch.library.triton_op("sim_test::traceable", mutates_args=())
 def traceable(x: torch.Tensor) -> torch.Tensor:
     return times(3, x, torch.library.wrap_triton)
 
 
 with_fallback.register_kernel("cuda", lambda x: times(3, x))
-CUSTOM = [only_cuda, anywhere, with_fallback, traceable]
+CUSTOM = [only_cuda, anywhere, with_fallback]
+if hasattr(torch.library, "triton_op"):  # From torch 2.6 on.
+    CUSTOM.append(torch.library.triton_op("sim_test::traceable", traceable, mutates_args=()))
 for each in CUSTOM:
     each.register_autograd(lambda context, gradient, operator=each: operator(gradient))
 
