@@ -1,5 +1,6 @@
 """Runs cases, which are kernels with known answers, stock beside repaired.
 
-`session` decides what runs. Everything that loads a case, compiles or launches
-happens in a `child` process, so that a compiler's abort or a hung device costs one result, not all.
+`session` decides what `repro` runs, and `doctor` what `doctor` runs. Both go through the `supervisor`, which
+keeps all that loads a case, compiles or launches in a child process. So a compiler's abort or a hung device
+costs one result, not all.
 """

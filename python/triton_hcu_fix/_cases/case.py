@@ -1,4 +1,7 @@
-"""A case file: `KERNEL`, `GRID`, `NUM_WARPS`, `args()`, `check(a)` and, if it likes, `describe(a)`."""
+"""A case file: `KERNEL`, `GRID`, `NUM_WARPS`, `args()` and `check(a)`.
+
+It may also have `describe(a)` and `EXPECTED_OUTCOME`.
+"""
 
 import contextlib
 import functools
@@ -18,6 +21,7 @@ from .._support.terminal import printable
 from ..sim import Place
 from ..sim.internal import check_dtype, name_place, quote
 from . import memory
+from .results import OUTCOMES, Expectation
 
 _MOST_WARPS = 32
 
@@ -37,6 +41,7 @@ class Case:
         self.kernel = self._kernel(module.KERNEL)
         self.grid = self._grid(module.GRID)
         self.num_warps = self._num_warps(module.NUM_WARPS)
+        self.expected = self._expected(getattr(module, "EXPECTED_OUTCOME", "ok"))
         self._require(callable(module.check), "check must be a function")
         self.arguments()
 
@@ -60,8 +65,11 @@ class Case:
         return memory.copied(bound.arguments)
 
     def compile(self, arguments: dict[str, Any]) -> Any:
+        """For the active driver. Loading checks the chip's limits, and may run a C compiler."""
         values, keywords = self._call(arguments)
-        return self.kernel.warmup(*values, grid=self.grid, **keywords)
+        compiled = self.kernel.warmup(*values, grid=self.grid, **keywords)
+        compiled[1, 1, 1]
+        return compiled
 
     def launch(self, arguments: dict[str, Any]) -> None:
         values, keywords = self._call(arguments)
@@ -115,6 +123,13 @@ class Case:
         valid = _is_integer(count) and 0 < count <= _MOST_WARPS and count & (count - 1) == 0
         self._require(valid, f"NUM_WARPS must be a power of two up to {_MOST_WARPS}, not {count!r:.60}")
         return int(count)
+
+    def _expected(self, stated: object) -> Expectation:
+        outcomes = tuple(stated) if isinstance(stated, tuple | list) else (stated,)
+        valid = bool(outcomes) and all(isinstance(each, str) and each in OUTCOMES for each in outcomes)
+        choices = f"one of {', '.join(OUTCOMES)}, or a tuple of them"
+        self._require(valid, f"EXPECTED_OUTCOME must be {choices}, not {stated!r:.60}")
+        return Expectation(outcomes)
 
     def _check_argument(self, name: str, value: object) -> None:
         if isinstance(value, tuple) or memory.is_table(value):

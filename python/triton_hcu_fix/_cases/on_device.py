@@ -13,7 +13,7 @@ from .._support.terminal import printable
 from ..sim.internal import import_triton
 from . import memory, runner
 from .case import Case
-from .results import Machine, Run, Trial
+from .results import Expectation, Machine, Run, Trial
 
 
 def survey(launches: int, time_limit: float, required: bool, stock: bool) -> Machine | None:
@@ -50,8 +50,8 @@ def survey(launches: int, time_limit: float, required: bool, stock: bool) -> Mac
     return Machine("device", sentences)
 
 
-def validate(path: str) -> None:
-    runner.open_case(path)
+def validate(path: str) -> Expectation:
+    return runner.open_case(path).expected
 
 
 def run(path: str, stock: bool, launches: int, time_limit: float, may_hang: bool, polls: int) -> Run:
@@ -62,8 +62,9 @@ def run(path: str, stock: bool, launches: int, time_limit: float, may_hang: bool
     case = runner.open_case(path)
     with runner.building(stock, polls):
         child.enter("start", "opening the device")
-        result, kernel = runner.compile_case(case, _DeviceMemory(case.arguments()).arguments)
-        if polls and kernel is not None and getattr(kernel.metadata, "hcu_fix", {}).get("fallback"):
+        arguments = _DeviceMemory(case.arguments()).arguments
+        result, kernel = runner.compile_case(lambda: case.compile(arguments))
+        if polls and kernel is not None and runner.record_of(kernel).fallback:
             return Run([Trial("compile-error")])
         if result.is_stock and not may_hang and _needs_repair(kernel.metadata.target):
             reason = (

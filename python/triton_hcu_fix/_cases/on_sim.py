@@ -12,7 +12,7 @@ from ..sim import internal
 from ..sim.internal import explain
 from . import memory, runner
 from .case import Case
-from .results import Machine, Run, Trial
+from .results import Expectation, Machine, Run, Trial
 
 #: For each resident wave, enough instructions for the executor to prove a deadlock.
 _STEPS_TO_PROVE = 20_000
@@ -33,13 +33,14 @@ def survey(how: Simulation) -> Machine:
     return Machine("sim", (*sentences, f"{runs}, {start}{', and was checked for races' * how.races}."))
 
 
-def validate(path: str) -> None:
+def validate(path: str) -> Expectation:
     case = runner.open_case(path)
     if (workgroups := math.prod(case.grid)) > _executor.MAX_WORKGROUPS:
         limit = _executor.MAX_WORKGROUPS
         raise InputError(f"{path}: GRID has {workgroups} workgroups, and the executor's limit is {limit}")
     if case.num_warps > 16:
         raise InputError(f"{path}: NUM_WARPS is {case.num_warps}, and these chips' limit is 16")
+    return case.expected
 
 
 def run(path: str, stock: bool, how: Simulation, step_limit: int) -> Run:
@@ -49,7 +50,7 @@ def run(path: str, stock: bool, how: Simulation, step_limit: int) -> Run:
     with runner.building(stock):
         arguments = case.arguments()
         with sim.device(how.arch):
-            result, kernel = runner.compile_case(case, arguments)
+            result, kernel = runner.compile_case(lambda: case.compile(arguments))
         if kernel is None:
             return result
         for seed in range(how.schedules):

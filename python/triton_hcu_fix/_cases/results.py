@@ -1,9 +1,25 @@
 """What the child processes report."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 #: A run's outcome is the first of these that any of its launches gave.
 OUTCOMES = ("compile-error", "unsupported", "fault", "race", "deadlock", "wrong", "timeout", "ok")
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """What a case says that its repaired build may give: its `EXPECTED_OUTCOME`."""
+
+    outcomes: tuple[str, ...] = ("ok",)
+
+    @property
+    def is_wrong_program(self) -> bool:
+        return not set(self.outcomes) <= {"ok", "compile-error", "unsupported"}
+
+    def allows(self, outcome: str) -> bool:
+        """A race stops a wrong program before the failure that it expects can show."""
+        return outcome in self.outcomes or (outcome == "race" and self.is_wrong_program)
 
 
 @dataclass(frozen=True)
@@ -32,6 +48,18 @@ class Trial:
     seed: int | None = None
 
 
+@dataclass(frozen=True)
+class Code:
+    """What `doctor` reads from a compiled kernel."""
+
+    llir: str
+    #: The error rules of `check` that it breaks, or None if the audit cannot read it.
+    faults: list[str] | None
+    repairs: list[str]
+    #: Why it did not get the profile that was asked for.
+    fallback: str | None
+
+
 @dataclass
 class Run:
     """One build of a case, stock or repaired, and all of its launches."""
@@ -40,6 +68,7 @@ class Run:
     #: The kernel compiled, but not through the plugin.
     is_stock: bool = False
     warnings: tuple[str, ...] = ()
+    code: Code | None = None
 
     @property
     def worst(self) -> Trial:
@@ -63,6 +92,15 @@ class Run:
 
 @dataclass
 class Result:
-    name: str
+    path: str
+    expected: Expectation
     fixed: Run
     stock: Run | None = None
+
+    @property
+    def name(self) -> str:
+        return Path(self.path).stem
+
+    @property
+    def is_as_expected(self) -> bool:
+        return self.expected.allows(self.fixed.outcome)

@@ -1,15 +1,17 @@
-"""In the child: what a run on the executor and a run on a device have in common."""
+"""In the child: what every build of a case has in common, wherever it runs."""
 
 import contextlib
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from .._support import child
 from .._support import settings as _settings
 from .._support.errors import InputError
 from .._support.notify import RepairWarning, summary
+from .._support.profiles import OFF
+from .._support.record import Record
 from .._support.terminal import printable
 from ..sim.internal import import_triton
 from .case import Case, load
@@ -39,27 +41,29 @@ def building(stock: bool, polls: int = 0) -> Iterator[None]:
         os.environ.update(before)
 
 
-def compile_case(case: Case, arguments: dict[str, Any]) -> tuple[Run, Any]:
-    """A run with no launches yet and the loaded kernel, or a run that ended in a compile error and None."""
+def compile_case(compiling: Callable[[], Any]) -> tuple[Run, Any]:
+    """A run with no launches yet and the kernel, or a run that ended in a compile error and None."""
     child.enter("compile", "compiling")
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", RepairWarning)
         try:
-            kernel = case.compile(arguments)
-            # Loading checks the chip's limits and runs a C compiler, which the watchdog must not time.
-            kernel[1, 1, 1]
+            kernel = compiling()
         except InputError:
             raise
         except Exception as error:
             return Run([Trial("compile-error", explanation=_explain_compile_error(error))]), None
-    record = getattr(kernel.metadata, "hcu_fix", {})
+    record = record_of(kernel)
     said = [
         str(each.message).removeprefix("triton-hcu-fix: ")
         for each in caught
         if each.category is RepairWarning
     ]
-    problems = dict.fromkeys([*said, *map(printable, record.get("warnings", ()))])
-    return Run(is_stock=record.get("profile", "off") == "off", warnings=tuple(problems)), kernel
+    problems = dict.fromkeys([*said, *map(printable, record.warnings)])
+    return Run(is_stock=record.is_stock, warnings=tuple(problems)), kernel
+
+
+def record_of(kernel: Any) -> Record:
+    return Record.of(kernel.metadata) or Record(OFF)
 
 
 def _explain_compile_error(error: BaseException) -> tuple[str, ...]:

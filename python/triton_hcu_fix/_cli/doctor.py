@@ -4,6 +4,7 @@ import argparse
 import dataclasses
 import json
 import os
+import re
 import sys
 from collections.abc import Iterator
 
@@ -50,9 +51,11 @@ def _lines(findings: Findings) -> Iterator[str]:
         yield styled("The repair is active.", "green", sys.stdout)
         ran = any(rule.fixed == HOLDS for rule in findings.rules)
         yield _RAN_ON_THE_EXECUTOR if ran else "That is judged from the compiled code. Nothing was launched."
+    elif findings.rules:
+        yield styled("The repair is applied, but it is NOT complete.", "red", sys.stdout)
     else:
         yield styled("The repair is NOT active.", "red", sys.stdout)
-    yield from map(printable, findings.advice)
+    yield from (printable(_anonymous(each)) for each in findings.advice)
 
 
 def _facts(findings: Findings) -> Iterator[tuple[str, str | None]]:
@@ -68,10 +71,10 @@ def _facts(findings: Findings) -> Iterator[tuple[str, str | None]]:
     yield "environment", " ".join(f"{name}={value}" for name, value in findings.environment.items())
 
 
-def _anonymous(path: str | None) -> str:
+def _anonymous(text: str | None) -> str:
     """The output is meant for a public bug report."""
     home = os.path.expanduser("~").rstrip(os.sep)
-    return f"~{path[len(home) :]}" if path and home and path.startswith(home + os.sep) else str(path)
+    return re.sub(rf"(?<!\S){re.escape(home)}(?=/)", "~", str(text)) if home else str(text)
 
 
 def _table(*rows: tuple[str, ...]) -> Iterator[str]:

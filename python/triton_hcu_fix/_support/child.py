@@ -54,6 +54,7 @@ class Child:
     on_status: called with what the child passes to `enter`.
     environment: variables to set, beside those of this process.
     prelude: Python source that runs in the child's `__main__` before this package is imported.
+    limits: seconds by phase, in place of those that the child asks for.
     """
 
     def __init__(
@@ -61,10 +62,12 @@ class Child:
         on_status: Callable[[str], None] | None = None,
         environment: Mapping[str, str] | None = None,
         prelude: str = "",
+        limits: Mapping[str, float] | None = None,
     ) -> None:
         self._on_status = on_status
         self._environment = environment or {}
         self._prelude = prelude
+        self._limits = limits or {}
         self._process: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> "Child":
@@ -90,6 +93,7 @@ class Child:
                 if kind == "raise":
                     raise value
                 phase, patience, status = value
+                patience = self._limits.get(phase, patience)
                 if self._on_status:
                     self._on_status(status)
         except (EOFError, OSError):

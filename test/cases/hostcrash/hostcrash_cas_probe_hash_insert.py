@@ -19,6 +19,7 @@ def kernel(keys, table, home, SIZE: tl.constexpr, BLOCK: tl.constexpr):
 
 
 KERNEL, GRID, NUM_WARPS = kernel, (2,), 4
+EXPECTED_OUTCOME = ("compile-error", "ok")  # Triton 3.6.0 cannot compile it, with the plugin or without.
 KEYS = (np.random.default_rng(5).permutation(1 << 16)[:1024] + 2).astype(np.int32)
 
 

@@ -23,6 +23,7 @@ def kernel(job, lock, rows, BLOCK: tl.constexpr):
 
 
 KERNEL, GRID, NUM_WARPS = kernel, (6,), 2
+EXPECTED_OUTCOME = ("compile-error", "ok")  # Triton 3.6.0 cannot compile it, with the plugin or without.
 
 
 def args():

@@ -18,6 +18,7 @@ def kernel(counter, passed, expected):
 KERNEL = kernel
 GRID = (3,)
 NUM_WARPS = 2
+EXPECTED_OUTCOME = "deadlock"
 
 
 def args():

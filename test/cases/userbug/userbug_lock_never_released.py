@@ -16,6 +16,7 @@ def kernel(lock, total):
 KERNEL = kernel
 GRID = (3,)
 NUM_WARPS = 4
+EXPECTED_OUTCOME = "deadlock"
 
 
 def args():

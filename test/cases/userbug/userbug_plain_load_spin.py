@@ -18,6 +18,7 @@ def kernel(counter, seen, n):
 KERNEL = kernel
 GRID = (4,)
 NUM_WARPS = 1
+EXPECTED_OUTCOME = ("deadlock", "wrong")
 
 
 def args():

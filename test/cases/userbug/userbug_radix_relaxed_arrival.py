@@ -33,6 +33,7 @@ def kernel(keys, hist, arrived, out, k, n, BLOCK: tl.constexpr):
 
 
 KERNEL, GRID, NUM_WARPS = kernel, (4,), 4
+EXPECTED_OUTCOME = ("deadlock", "wrong")
 KEYS = np.random.default_rng(4).permutation(1 << 16)[:1024].astype(np.int32)
 
 

@@ -1,9 +1,28 @@
 """Kernels that meet one vendor's quirk each. They take only arrays and integers other than 1."""
 
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
 import numpy as np
 import triton
 import triton.language as tl
-from triton_hcu_fix._cases.doctor.trials import PROGRAMS, TRIALS, Trial
+from triton_hcu_fix._cases import files, rules
+from triton_hcu_fix._cases.case import load
+
+PROGRAMS = 4
+
+
+class Trial(NamedTuple):
+    rule: str
+    kernel: Any
+    arguments: Callable
+    is_right: Callable
+
+
+def _of_doctor(rule, name):
+    case = load(*files.built_in(rules, name))
+    assert case.grid == (PROGRAMS,)
+    return Trial(rule.text, case.kernel, case.arguments, lambda **values: not case.complaint(values))
 
 
 @triton.jit
@@ -12,13 +31,6 @@ def summed_tickets(counter, sums, rounds):
     for _ in range(rounds):
         total += tl.atomic_add(counter + tl.program_id(0), 1, sem="relaxed")
     tl.store(sums + tl.program_id(0) * 256 + tl.arange(0, 256), total)
-
-
-@triton.jit
-def small_claim(cells, won):
-    me = tl.program_id(0)
-    old = tl.atomic_cas(cells + tl.arange(0, 4), tl.zeros([4], tl.int32), tl.full([4], 1, tl.int32))
-    tl.store(won + me * 256 + tl.arange(0, 4)[:, None] * 64 + tl.arange(0, 64)[None, :], 1 - old[:, None])
 
 
 @triton.jit
@@ -105,12 +117,6 @@ _OWN = (
         lambda sums, **_: sums == sum(range(20)),
     ),
     Trial(
-        "one program wins each cell, and all its threads know",
-        small_claim,
-        lambda: {"cells": _zeros(4), "won": _zeros(PROGRAMS, 256)},
-        lambda won, **_: won.sum(axis=0) == 1,
-    ),
-    Trial(
         "a wait ends though each thread holds one pointer four times",
         repeated_pointers,
         lambda: {"flag": _zeros(1), "out": _zeros(PROGRAMS, 1024)},
@@ -123,7 +129,8 @@ _OWN = (
         lambda sums, **_: sums == 32 * PROGRAMS,
     ),
 )
-QUIRKS = {trial.kernel.__name__: trial for trial in (*TRIALS, *_OWN)}
+_DOCTORS = [_of_doctor(rule, name) for rule in rules.RULES for name in rule.cases]
+QUIRKS = {trial.kernel.__name__: trial for trial in (*_DOCTORS, *_OWN)}
 
 
 def _under_lock(kernel):

@@ -1,6 +1,7 @@
 """`doctor` judges by what the compiler makes, and says what to do."""
 
 import json
+import shlex
 import shutil
 import sysconfig
 from pathlib import Path
@@ -9,6 +10,8 @@ import flagtree
 import pytest
 import support
 import triton_hcu_fix
+from triton_hcu_fix._cases import doctor as engine
+from triton_hcu_fix._cases import rules
 
 PACKAGE = Path(triton_hcu_fix.__file__).parent
 
@@ -38,10 +41,17 @@ def assert_inactive(found, advice):
     assert advice in " ".join(found["advice"])
 
 
+HARMLESS_SETTINGS = {
+    "TRITON_HCU_FIX_SKIP": "\x1b[2J",
+    "TRITON_HCU_FIX_PROFILE": "adm=portable",
+    "TRITON_HCU_FIX_WATCHDOG": "1",
+}
+
+
 def test_the_text_is_fit_for_a_bug_report(no_torch):
     variables = {"PYTHONPATH": flagtree.search_path(no_torch), "HOME": str(PACKAGE.parent)}
-    done = support.cli("doctor", env=variables | {"TRITON_HCU_FIX_SKIP": "\x1b[2J"})
-    assert (done.returncode, done.stderr) == (0, "")
+    done = support.cli("doctor", env=variables | HARMLESS_SETTINGS)
+    assert (done.returncode, done.stderr) == (0, ""), done.stdout
     text = " ".join(done.stdout.split())
     for fact in (
         "in ~/triton_hcu_fix",
@@ -53,7 +63,15 @@ def test_the_text_is_fit_for_a_bug_report(no_torch):
         "lost-volatile no fault",
         "acquire_poll",
         r"TRITON_HCU_FIX_SKIP=\x1b[2J",
+        "1 a scalar has one value in all waves wrong holds",
+        "2 a scalar write keeps its program order wrong holds",
+        "3 an atomic runs once, and all get its result wrong holds",
+        "4 no access passes an acquire (with tl.dot) wrong holds",
+        "5 every wave drains before a release wrong holds",
+        "6 a volatile load reads memory each time deadlock holds",
+        "7 hints and vector widths survive holds holds",
         "The repair is active.",
+        "names the backend 'adm'",
     ):
         assert fact in text
     assert "\x1b" not in done.stdout
@@ -77,6 +95,13 @@ def test_on_each_stand_in(stand_in, host, profile, target, fault):
     )
     assert found["distribution"] == f"flagtree 0.6.0+{host}3.6"
     assert fault in found["faults"]["stock"] and not found["faults"]["fixed"]
+    if host == "hcu":
+        assert verdicts(found, "fixed") == ["holds"] * 7
+        return
+    assert verdicts(found, "fixed") == ["not judged"] * 7
+    assert not {"holds", "no fault"} & set(verdicts(found, "stock"))
+    assert f"the executor cannot run code for {target}" in found["advice"][0]
+    assert Path(shlex.split(found["advice"][1])[-1], "one_scalar.py").is_file()
 
 
 @pytest.mark.parametrize(
@@ -98,12 +123,9 @@ def test_it_names_a_device_and_compiles_for_it(stand_in, tmp_path):
     (tmp_path / "torch.py").write_text(torch)
     host = stand_in("hcu")
     host |= {"STAND_IN_CHIP": "gfx928", "PYTHONPATH": flagtree.search_path(tmp_path, host["PYTHONPATH"])}
-    found = doctor(**host)
-    assert (found["active"], found["device"], found["target"]) == (
-        True,
-        "Pretend card (torch 2.4.1)",
-        "hip gfx928",
-    )
+    found = doctor(**host, TRITON_HCU_FIX_SKIP="acquire_poll,scalar_atomic_poll")  # It then stops early.
+    assert (found["device"], found["target"]) == ("Pretend card (torch 2.4.1)", "hip gfx928")
+    assert [report["changed"] for report in found["reports"]] == [False, True, False]
 
 
 def test_a_backend_with_no_profile(stand_in):
@@ -149,38 +171,47 @@ def test_a_bad_setting_is_bad_usage():
     assert done.stderr == "triton-hcu-fix: error: TRITON_HCU_FIX must be 1, 0 or strict, not 'yes'\n"
 
 
-def test_a_mistyped_backend_is_pointed_out(no_torch):
-    found = doctor(path=[no_torch], TRITON_HCU_FIX_PROFILE="adm=portable")
-    assert (found["active"], found["profile"]) == (True, "hcu")
-    assert "names the backend 'adm'" in " ".join(found["advice"])
-
-
 def verdicts(found, build):
     return [rule[build] for rule in found["rules"]]
 
 
-def test_each_rule_is_tried_on_the_executor(no_torch):
-    found = doctor(path=[no_torch], TRITON_HCU_FIX_WATCHDOG="1")
-    assert found["active"] and verdicts(found, "fixed") == ["holds"] * 7
-    assert verdicts(found, "stock") == ["wrong", "wrong", "holds", "wrong", "wrong", "lost-volatile", "holds"]
+def examine(monkeypatch, no_torch, compiler):
+    """`compiler` is Python that damages the child's Triton."""
+    monkeypatch.syspath_prepend(no_torch)
+    monkeypatch.setattr(engine, "PRELUDE", f"{engine.PRELUDE}\n{PREAMBLE}\n{compiler}")
+    return engine.examine()
 
 
-def test_a_rule_that_does_not_hold(no_torch):
-    found = doctor(path=[no_torch], TRITON_HCU_FIX_SKIP="product_after_acquire")
-    assert verdicts(found, "fixed") == [*["holds"] * 3, "wrong", *["holds"] * 3]
-    assert_inactive(found, "Rule 4 does not hold here (wrong)")
+PREAMBLE = "import os, subprocess, triton; from triton.backends.amd.compiler import HIPBackend"
+NO_CLANG = "HIPBackend.hash = lambda self: subprocess.check_output(['/missing/clang', '--version'])"
+FAILING_PASS = """
+def make_llir(*_):
+    os.write(2, b"kernel.py:1:0: error: failed to legalize\\n")
+    raise RuntimeError("PassManager::run failed")
+
+HIPBackend.make_llir = staticmethod(make_llir)
+"""
+
+
+@pytest.mark.parametrize(
+    "compiler, cause",
+    [(NO_CLANG, "/missing/clang"), (FAILING_PASS, "error: failed to legalize")],
+    ids=["clang", "pass"],
+)
+def test_a_compiler_that_fails_is_blamed_and_not_the_missing_device(no_torch, monkeypatch, compiler, cause):
+    found = examine(monkeypatch, no_torch, compiler)
+    (advice,) = found.advice
+    assert not found.active and found.host == "amd"
+    assert cause in advice and "even with the plugin off" in advice and "device" not in advice
 
 
 MISBEHAVING_COMPILER = """
-import os, time, triton
-from triton.backends.amd.compiler import HIPBackend
-
 lower = HIPBackend.make_llir
 
 def make_llir(module, *rest):
     is_stock, name = os.environ.get("TRITON_HCU_FIX") == "0", module.get_entry_func_name()
-    if is_stock and name == "small_atomic":
-        time.sleep(3600)
+    if name == "small_atomic":
+        raise RuntimeError("no lowering")
     if not is_stock and name == "hinted_ticket":
         os.write(2, b"LLVM ERROR: cannot select\\n")
         os.abort()
@@ -190,14 +221,12 @@ HIPBackend.make_llir = staticmethod(make_llir)
 """
 
 
-def test_a_compile_that_aborts_or_never_ends_costs_only_its_own_verdict(no_torch, monkeypatch):
-    from triton_hcu_fix._cases import doctor
-
-    monkeypatch.syspath_prepend(no_torch)
-    monkeypatch.setattr(doctor, "_PRELUDE", doctor._PRELUDE + MISBEHAVING_COMPILER)
-    monkeypatch.setattr(doctor, "_BUILD_PATIENCE", 8.0)
-    found = doctor.examine()
-    assert [rule.fixed for rule in found.rules] == [*["holds"] * 6, "compile-error"]
-    assert [rule.number for rule in found.rules if rule.stock == "compile-error"] == [3]
+def test_a_compile_that_fails_or_aborts_costs_only_its_own_verdict(no_torch, monkeypatch):
+    monkeypatch.setattr(rules, "RULES", [rules.RULES[number - 1] for number in (7, 3, 2)])
+    found = examine(monkeypatch, no_torch, MISBEHAVING_COMPILER)
+    assert [rule.fixed for rule in found.rules] == ["compile-error", "not tried", "holds"]
     assert not found.active
-    assert "hinted_ticket does not compile: LLVM ERROR: cannot select" in " ".join(found.advice)
+    assert "Rule 7 does not hold here (hinted_ticket: LLVM ERROR: cannot select" in found.advice[0]
+    assert (
+        "Rule 3 was not tried in full: small_atomic" in found.advice[1] and "no lowering" in found.advice[1]
+    )

@@ -16,7 +16,7 @@ from triton_hcu_fix._cases.results import OUTCOMES, Run, Trial
 from triton_hcu_fix._support import kernel_file
 from triton_hcu_fix._support.errors import InputError
 
-KEYS = ["name", "stock", "fixed", "cause", "seed", "stock_cause", "stock_seed"]
+KEYS = ["name", "stock", "fixed", "cause", "seed", "stock_cause", "stock_seed", "path", "expected"]
 
 
 def test_the_main_command_prints_the_three_reports():
@@ -120,6 +120,9 @@ def test_the_worst_outcome_of_any_schedule_stands():
         ("GRID = (2**20, 2**20)", "the executor's limit is"),
         ("NUM_WARPS = 3", "NUM_WARPS must be a power of two"),
         ("NUM_WARPS = 32", "limit is 16"),
+        ("EXPECTED_OUTCOME = 'hang'", "EXPECTED_OUTCOME must be one of compile-error, .* not 'hang'"),
+        ("EXPECTED_OUTCOME = ()", "EXPECTED_OUTCOME must be"),
+        ("EXPECTED_OUTCOME = np.zeros(2)", "EXPECTED_OUTCOME must be"),
         ("def args(): 1 / 0", r"case.py:17: args\(\) failed: ZeroDivisionError"),
         ("def args(): return []", "must return a dict"),
         ("def args(): return {'offset': 2}", "missing a required argument: 'out'"),
@@ -225,6 +228,20 @@ def test_json_gives_the_cause_and_the_seed_that_replays_a_failure(tmp_path, capf
     assert (third["stock"], third["stock_seed"], third["stock_cause"]) == ("ok", None, None)
     assert (polled["fixed"], polled["seed"], polled["cause"]) == ("ok", None, None)
     assert (polled["stock"], polled["stock_seed"]) == ("deadlock", 0) and "spin at" in polled["stock_cause"]
+
+
+def test_a_compile_that_never_ends_costs_only_its_own_result(tmp_path, capfd):
+    change = """
+        import time
+        def endless(*a, **k):
+            time.sleep(3600 * (os.environ["TRITON_HCU_FIX"] == "0"))
+            raise RuntimeError("it ended")
+        KERNEL.warmup = endless
+    """
+    status, out, _ = repro(capfd, "--json", "--on", "sim", "--compile-limit", 2, write(tmp_path, "a", change))
+    (row,) = json.loads(out)
+    assert (status, row["stock"], row["cause"]) == (1, "compile-error", "RuntimeError: it ended")
+    assert row["stock_cause"] == "while compiling, no end after 2 s, so the process was killed"
 
 
 def test_a_compiler_that_crashes_is_quoted_each_time(tmp_path, capfd):

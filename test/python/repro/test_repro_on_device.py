@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 import support
 from triton.runtime import driver
-from triton_hcu_fix._cases import probes, reports, session
+from triton_hcu_fix._cases import files, probes, reports, session
 from triton_hcu_fix._hosts import adapters
 
 PATHS = [
-    *session.built_in(reports),
-    *session.built_in(probes),
+    *files.built_in(reports),
+    *files.built_in(probes),
     *(str(support.CASES[name]) for name in support.CORRECT_CASES),
 ]
 #: Correct only under guarantees that the plugin adds.
@@ -48,6 +48,6 @@ def test_it_is_right_on_the_device(path, profile):
         pytest.skip("the plugin leaves this backend alone")
     if Path(path).name.startswith(NEED_AMD) and driver.active.get_current_target().backend != "hip":
         pytest.skip("the case is written for AMD's chips")
-    machine, (result,) = session.run([path], session.Options(on="device"))
+    machine, (result,), _ = session.run([path], session.Options(on="device"))
     assert machine.kind == "device"
     assert result.fixed.outcome == "ok", "\n".join(result.fixed.worst.explanation)

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 import pytest
-from triton_hcu_fix._cases import probes, session
+from triton_hcu_fix._cases import files, probes
 from triton_hcu_fix._cases.case import load
 from triton_hcu_fix.sim.internal import Judge
 
@@ -42,7 +42,7 @@ def complaint(case, change=None, seed=0):
     return case.complaint(arguments)
 
 
-@pytest.mark.parametrize("path", session.built_in(probes), ids=probes.NAMES)
+@pytest.mark.parametrize("path", files.built_in(probes), ids=probes.NAMES)
 def test_a_probe_tells_a_good_chip_from_a_broken_one(path):
     case = load(path)
     assert not any(complaint(case, seed=seed) for seed in range(SEEDS.get(Path(path).stem, 1)))

@@ -82,8 +82,11 @@ def test_a_correct_case_is_right_once_repaired(name):
 
 
 @pytest.mark.parametrize("name", [name for name in support.CASES if name.startswith("userbug_")])
-def test_a_wrong_program_stays_wrong(name):
-    assert run(support.CASES[name], stock=False).outcome in ("deadlock", "wrong")
+def test_a_wrong_program_fails_as_it_says(name):
+    expected = on_sim.validate(str(support.CASES[name]))
+    assert "ok" not in expected.outcomes
+    how = on_sim.Simulation(schedules=8, races="race" in expected.outcomes)
+    assert on_sim.run(str(support.CASES[name]), False, how, 100_000_000).outcome in expected.outcomes
 
 
 def test_a_large_grid_gets_the_steps_that_its_deadlock_takes_to_prove(tmp_path):

@@ -1,69 +1,96 @@
-"""In the child: which rules of the contract hold on this host."""
+"""Which rules of the contract hold on this host. Only a run can clear one: no audit sees all faults."""
 
 import re
-from typing import Any
+from collections.abc import Callable
+from typing import NamedTuple
 
-import numpy as np
-
-from ..._support import extensions
 from ..._support.errors import InputError
+from ...sim.internal import ARCHS
+from .. import files, on_sim, rules
+from ..results import Run
 from . import builds
-from .findings import CLEAN, HOLDS, NOT_TRIED, UNAUDITED, Rule
-from .trials import NUM_WARPS, PROGRAMS, TRIALS, Trial
+from .findings import COMPILE_ERROR, HOLDS, NOT_JUDGED, NOT_TRIED, Rule
+from .survey import Target
+
+#: `Supervisor.run`.
+Runner = Callable[..., Run]
 
 #: Any eight seeds in a row cover every kind of schedule.
-_SEEDS = range(8)
+_SCHEDULES = 8
 _STEP_LIMIT = 5_000_000
 _GLOBAL_STORE = re.compile(r"^(?!.*addrspace\(3\)).*(?:\bstore\b|st\.global|\.stg\b)", re.MULTILINE)
+#: The verdicts that are not failures, from the worst.
+_HARMLESS = (NOT_TRIED, NOT_JUDGED, HOLDS)
 
 
-def try_rules(target: Any) -> list[Rule]:
-    return [_try_rule(number, trial, target) for number, trial in enumerate(TRIALS, 1)]
+class _Verdict(NamedTuple):
+    word: str
+    cause: str = ""
 
 
-def _try_rule(number: int, trial: Trial, target: Any) -> Rule:
-    with builds.stock():
-        stock = builds.build(trial.kernel, trial.arguments(), NUM_WARPS, target)
-        stock_verdict = _verdict(trial, stock, target)
-    fixed = builds.build(trial.kernel, trial.arguments(), NUM_WARPS, target)
-    if stock.llir is None and fixed.llir is None:
-        return Rule(number, trial.rule, stock_verdict, NOT_TRIED, fixed.problems)
-    narrower = trial.keeps_width and stock.llir and _stores(fixed) > _stores(stock)
-    verdict = "narrower" if narrower else _verdict(trial, fixed, target)
-    return Rule(number, trial.rule, stock_verdict, verdict, fixed.problems)
+class Contract:
+    def __init__(self, run: Runner, target: Target) -> None:
+        self._run = run
+        self._target = target
+        #: Why the latest build that the executor could not run was not judged.
+        self.why_not_run = f"the executor cannot run code for {target}"
 
+    def try_rule(self, rule: rules.Rule) -> Rule:
+        stock, fixed = zip(*(self._try_case(name, rule.keeps_width) for name in rule.cases), strict=True)
+        problems = [
+            f"{name}: {each.cause}" for name, each in zip(rule.cases, fixed, strict=True) if each.cause
+        ]
+        return Rule(rule.number, rule.text, _worst(stock), _worst(fixed), problems)
 
-def _stores(build: builds.Build) -> int:
-    return len(_GLOBAL_STORE.findall(build.llir or ""))
+    def _try_case(self, name: str, keeps_width: bool) -> tuple[_Verdict, _Verdict]:
+        (path,) = files.built_in(rules, name)
+        stock, fixed = (self._run(builds.build, path, is_stock, self._target) for is_stock in (True, False))
+        before = self._judge(path, True, stock)
+        if not stock.code and not fixed.code:
+            return before, _Verdict(NOT_TRIED, f"it does not compile, even as stock: {cause_of(fixed)}")
+        if keeps_width and stock.code and _stores(fixed) > _stores(stock):
+            return before, _Verdict("narrower", f"{_stores(fixed)} stores, where stock has {_stores(stock)}")
+        return before, self._judge(path, False, fixed)
 
+    def _judge(self, path: str, stock: bool, build: Run) -> _Verdict:
+        if build.code is None:
+            return _Verdict(COMPILE_ERROR, cause_of(build))
+        run = self._simulate(path, stock)
+        if run and run.outcome != "ok":
+            return _Verdict(run.outcome, run.worst.explanation[0])
+        if faults := ", ".join(build.code.faults or ()):
+            return _Verdict(faults, f"check finds {faults}")
+        if build.warnings:
+            return _Verdict("not repaired", build.warnings[0])
+        return _Verdict(HOLDS if run else NOT_JUDGED)
 
-def _verdict(trial: Trial, build: builds.Build, target: Any) -> str:
-    outcome = _run(trial, str(target.arch)) if build.llir else None
-    if outcome not in (None, HOLDS):
-        return outcome
-    if faults := [each for each in build.faults if each != UNAUDITED]:
-        return ", ".join(faults)
-    if build.problems:
-        return "not repaired"
-    return outcome or (UNAUDITED if build.faults else CLEAN)
-
-
-def _run(trial: Trial, arch: str) -> str | None:
-    """None if the executor cannot run this host's code."""
-    if extensions.executor_failure():
-        return None
-    from ... import sim
-    from ...sim.internal import Judge
-
-    for seed in _SEEDS:
-        arguments = trial.arguments()
-        try:
-            with Judge(arch, seed, noise=True, step_limit=_STEP_LIMIT, progress=False):
-                trial.kernel[(PROGRAMS,)](**arguments, num_warps=NUM_WARPS)
-        except sim.LaunchError as error:
-            return None if error.launch.outcome == "unsupported" else error.launch.outcome
-        except InputError:
+    def _simulate(self, path: str, stock: bool) -> Run | None:
+        """None if the executor cannot run this code."""
+        if self._target.arch not in ARCHS:
             return None
-        if not np.all(trial.is_right(**arguments)):
-            return "wrong"
-    return HOLDS
+        how = on_sim.Simulation(str(self._target.arch), _SCHEDULES, noise=True)
+        try:
+            run = self._run(on_sim.run, path, stock, how, _STEP_LIMIT)
+            if run.outcome == "ok":  # A missing barrier may leave too short a gap for any schedule to hit.
+                run = self._run(on_sim.run, path, stock, how._replace(schedules=1, races=True), _STEP_LIMIT)
+        except InputError as error:
+            self.why_not_run = str(error)
+            return None
+        if run.outcome == "unsupported":
+            self.why_not_run = run.worst.explanation[0]
+            return None
+        return run
+
+
+def cause_of(run: Run) -> str:
+    """Why a build has no code."""
+    return "; ".join(line.strip() for line in run.worst.explanation)
+
+
+def _worst(verdicts: tuple[_Verdict, ...]) -> str:
+    words = [each.word for each in verdicts]
+    return min(words, key=lambda word: _HARMLESS.index(word) if word in _HARMLESS else -1)
+
+
+def _stores(build: Run) -> int:
+    return len(_GLOBAL_STORE.findall(build.code.llir)) if build.code else 0

@@ -3,10 +3,9 @@
 from dataclasses import dataclass, field
 
 #: The verdicts on a rule that do not count against it: it ran right on the executor; it could not be run, and
-#: the audit finds no fault; it could be neither run nor audited; stock cannot compile its kernel either.
-HOLDS, CLEAN, UNAUDITED, NOT_TRIED = "holds", "no fault", "unaudited", "not tried"
-#: How the child's phase begins while it compiles a kernel.
-BUILD_PHASE = "build"
+#: the audit, which sees only some faults, finds none; stock cannot compile its kernel either.
+HOLDS, NOT_JUDGED, NOT_TRIED = "holds", "not judged", "not tried"
+COMPILE_ERROR, UNAUDITED = "compile-error", "unaudited"
 
 
 @dataclass
@@ -24,18 +23,18 @@ class Report:
 
 @dataclass
 class Rule:
-    """One rule of the contract. A verdict is one of the four above, or says how its kernel failed."""
+    """One rule of the contract. A verdict is one of the three above, or says how a case failed."""
 
     number: int
     rule: str
     stock: str
     fixed: str
-    #: What the plugin or the compiler said against the repaired build.
+    #: Why each case failed once repaired, or was not tried.
     problems: list[str]
 
     @property
     def is_broken(self) -> bool:
-        return self.fixed not in (HOLDS, CLEAN, UNAUDITED, NOT_TRIED)
+        return self.fixed not in (HOLDS, NOT_JUDGED, NOT_TRIED)
 
 
 @dataclass
