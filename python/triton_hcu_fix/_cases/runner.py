@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .._support import child
+from .._support import child, disk
 from .._support import settings as _settings
 from .._support.errors import InputError
 from .._support.notify import RepairWarning, summary
@@ -51,6 +51,8 @@ def compile_case(compiling: Callable[[], Any]) -> tuple[Run, Any]:
         except InputError:
             raise
         except Exception as error:
+            if disk.lack_of_room(error):  # That says nothing of the case.
+                raise
             return Run([Trial("compile-error", explanation=_explain_compile_error(error))]), None
     record = record_of(kernel)
     said = [

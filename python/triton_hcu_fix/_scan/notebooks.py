@@ -29,7 +29,10 @@ def code_of(text: str) -> tuple[str, list[Line]]:
     """The code cells joined, and where each of those lines is. Raises `ValueError` if this is no notebook."""
     notebook = json.loads(text)
     try:
-        if "python" not in notebook.get("metadata", {}).get("kernelspec", {}).get("language", "python").lower():
+        if (
+            "python"
+            not in notebook.get("metadata", {}).get("kernelspec", {}).get("language", "python").lower()
+        ):
             return "", []
         cells = [(number, _source(cell)) for number, cell in enumerate(notebook["cells"], 1)]
     except (AttributeError, KeyError, TypeError):

@@ -131,6 +131,7 @@ class Child:
         self._scratch.cleanup()
 
     def _start(self) -> None:
+        disk.require_room()
         self._log = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 (it outlives the process)
         # A child that is killed in the midst of a compile cannot remove its own files.
         self._scratch = tempfile.TemporaryDirectory(prefix="triton-hcu-fix-", ignore_cleanup_errors=True)

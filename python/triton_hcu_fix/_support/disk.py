@@ -3,12 +3,23 @@
 import errno
 import os
 import resource
+import shutil
 import signal
+import tempfile
 
 _FULL = "the disk is full"
 _LIMIT = "a file passed the limit on file size (see ulimit -f)"
 _CAUSES = {errno.ENOSPC: _FULL, errno.EDQUOT: "the disk quota is used up", errno.EFBIG: _LIMIT}
 _ADVICE = "Make room, or set TMPDIR and TRITON_CACHE_DIR to folders that have some"
+_LEAST_BYTES = 1 << 20
+
+
+def require_room() -> None:
+    """Raises `OSError`. Triton's linker maps its output, so a full disk kills the process with no message."""
+    folder = tempfile.gettempdir()
+    usage = shutil.disk_usage(folder)
+    if usage.total and usage.free < _LEAST_BYTES:  # Some file systems report no size at all.
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), folder)
 
 
 def lack_of_room(failure: BaseException | str) -> str | None:

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from .. import _RUN
-from .._support import notify, termination
+from .._support import disk, notify, termination
 from .._support.errors import InputError
 from . import _device, _host
 from ._context import Device
@@ -121,6 +121,7 @@ def start_session(options: dict[str, Any], first_config: bool = False) -> Iterat
     device = _run_device({"races": True, **options})
     if device._cuda:
         _import_torch()
+    disk.require_room()
     # Not a `TemporaryDirectory`, which would go with the program's exit handlers.
     folder = tempfile.mkdtemp(prefix="triton-hcu-fix-")
     session = Session(folder, device)

@@ -2,6 +2,7 @@
 
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import pytest
 import support
+from triton_hcu_fix._cli import main
 
 pytestmark = pytest.mark.one_triton
 
@@ -82,7 +84,7 @@ def test_a_forked_worker_still_dies_of_sigterm_quietly(tmp_path):
     assert (done.returncode, done.stdout) == (0, "-15\n") and "Traceback" not in done.stderr
 
 
-@pytest.mark.parametrize("size", [0, 1000])
+@pytest.mark.parametrize("size", [pytest.param(0, marks=pytest.mark.full), 1000])
 @pytest.mark.parametrize(
     "words", [["run", "job.py"], ["repro", "--on", "sim"], ["doctor"]], ids=lambda w: w[0]
 )
@@ -100,6 +102,16 @@ def test_a_limit_on_file_size_is_named(tmp_path, words, size):
     assert done.returncode == 2 and "Traceback" not in done.stdout + done.stderr
     assert "limit on file size" in done.stderr.splitlines()[-1]
     assert os.listdir(tmp_path / "tmp") == []
+
+
+def test_a_nearly_full_folder_for_temporary_files_is_refused_before_the_linker_dies(
+    tmp_path, monkeypatch, capsys
+):
+    usage = shutil.disk_usage(tmp_path)._replace(free=8192)
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: usage)
+    (tmp_path / "job.py").touch()
+    for words in (["run", str(tmp_path / "job.py")], ["repro", "--on", "sim"]):
+        assert main(words) == 2 and "the disk is full" in capsys.readouterr().err
 
 
 def test_a_full_disk_is_named():
