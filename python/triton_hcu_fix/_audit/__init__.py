@@ -7,7 +7,7 @@ Other packages use only the names below.
 from .batch import audit_all
 from .files import audit_file
 from .finding import Finding, Judgement, Rule, UnreadableIR
-from .kernels import audit_assembly, audit_ir, irreducible_loops, judge_ir
+from .kernels import judge_ir
 from .output import FORMATS, Tally, Wording
 from .readers.discovery import Input, inputs
 from .readers.text import MAX_BYTES
@@ -28,11 +28,8 @@ __all__ = [
     "UnreadableIR",
     "Wording",
     "audit_all",
-    "audit_assembly",
     "audit_file",
-    "audit_ir",
     "inputs",
-    "irreducible_loops",
     "judge_ir",
     "record_command",
 ]

@@ -2,7 +2,7 @@
 
 from .._support import machine_code
 from . import rules
-from .finding import Finding, Gap, Judgement, UnreadableIR
+from .finding import Gap, Judgement, UnreadableIR
 from .readers import llvm_ir
 from .readers.assembly import JOINED_ENTRIES, Program
 from .readers.ttir import Source
@@ -29,11 +29,6 @@ def judge_ir(
     kernels = in_module(module, ttir, "ppu" if promotes_acquire_polls else module.vendor, repaired)
     judgement = in_kernels(kernels, "")
     return with_assembly(judgement, kernels[0], assembly, "") if assembly else judgement
-
-
-def audit_ir(llir: str, *, ttir: str | None = None, promotes_acquire_polls: bool = False) -> list[Finding]:
-    """Only the findings of `judge_ir`."""
-    return judge_ir(llir, ttir=ttir, promotes_acquire_polls=promotes_acquire_polls).findings
 
 
 def in_module(
@@ -104,22 +99,3 @@ def with_assembly(judgement: Judgement, kernel: IRKernel, assembly: str, artifac
 def unread_assembly(detectors: list[Detector], cause: str) -> Judgement:
     reason = f"assembly that cannot be read, so a fault of the code generator may go unseen: {cause}"
     return Judgement([], [Gap(tuple(each.rule.name for each in detectors), reason)])
-
-
-def audit_assembly(
-    text: str, *, ttir: str | None = None, artifact: str = "", repaired: bool = False
-) -> list[Finding]:
-    """The faults that AMD assembly shows by itself. The rest is as for `judge_ir`."""
-    kernel = AssemblyKernel(Program(text), repaired, Source(ttir) if ttir else None)
-    return rules.in_assembly(kernel, artifact).findings
-
-
-def irreducible_loops(llir: str) -> list[str]:
-    """`function:line` for each irreducible loop, harmful or not. For tests of the repair."""
-    module = llvm_ir.read(llir)
-    return [
-        f"{function.facts.name}:{next((line for _, line, _ in module.trace(loop.trace)), 0)}"
-        for function in module.functions
-        for loop in function.loops
-        if len(loop.entries) > 1
-    ]

@@ -9,6 +9,9 @@ from .._support.profiles import OFF
 from .passes import Account
 from .self_check import UNAUDITED, Audit
 
+#: The passes' one warning about something that they have mended.
+_MENDED = "this loop waits on a plain load"
+
 
 class Verdict(NamedTuple):
     #: The profile that was really applied.
@@ -23,8 +26,13 @@ class Verdict(NamedTuple):
     def of_repair(
         kernel: str, profile: str, account: Account, audit: Audit, failures: list[Exception]
     ) -> "Verdict":
-        problems = "; ".join(text.rstrip(".") for text in dict.fromkeys([*account.warnings, *audit.faults]))
-        warnings = (f"kernel {kernel} is not fully repaired: {problems}",) if problems else ()
+        advice = [text for text in account.warnings if _MENDED in text]
+        problems = [text for text in (*account.warnings, *audit.faults) if text not in advice]
+        warnings = tuple(
+            f"kernel {kernel} {state}: " + "; ".join(text.rstrip(".") for text in dict.fromkeys(texts))
+            for state, texts in (("is not fully repaired", problems), (record.ADVICE, advice))
+            if texts
+        )
         return Verdict(profile, account, audit.state, warnings, tuple(failures))
 
     @staticmethod
@@ -50,7 +58,9 @@ class Verdict(NamedTuple):
     def publish(self, metadata: dict[str, Any], strict: bool) -> None:
         self.write(metadata)
         for warning in self.warnings:
-            notify.complain(warning, strict, next(iter(self.failures), None))
+            notify.complain(
+                warning, strict and not record.is_advice(warning), next(iter(self.failures), None)
+            )
 
 
 def _is_lasting(failure: Exception) -> bool:

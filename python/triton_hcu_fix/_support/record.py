@@ -55,7 +55,7 @@ class Record(NamedTuple):
     @property
     def problems(self) -> list[str]:
         """Why the kernel may still hang or give wrong values. Empty for one that the user exempted."""
-        if problems := [each for each in self.warnings if ADVICE not in each]:
+        if problems := [each for each in self.warnings if not is_advice(each)]:
             return problems
         if self.is_stock and self.fallback:
             return [f"the repair failed: {self.fallback}"]
@@ -95,6 +95,11 @@ class Record(NamedTuple):
     def of(metadata: object) -> "Record | None":
         """From a compiled kernel's `metadata`. None if the plugin did not see it. Raises `DamagedRecord`."""
         return Record.from_json(getattr(metadata, KEY)) if hasattr(metadata, KEY) else None
+
+
+def is_advice(warning: str) -> bool:
+    """Such a warning is no error, even under `strict`."""
+    return warning.partition(": ")[0].endswith(ADVICE)
 
 
 def _expect(value: object, kind: type[_T], what: str) -> _T:

@@ -5,7 +5,7 @@ import json
 import sys
 
 import pytest
-from triton_hcu_fix._audit import audit_ir
+from auditing import audit_ir
 
 _SPELLINGS = {
     "amd": ("amdgpu_kernel", "llvm.amdgcn.workitem.id.x", "llvm.amdgcn.s.barrier"),

@@ -3,6 +3,7 @@
 import os
 
 import audit_kernels as kernels
+import auditing
 import published
 import pytest
 import support
@@ -50,7 +51,7 @@ WORD_ON_LINE = {"lost-volatile": "volatile=True", "uncovered-release": "atomic"}
 
 
 def audit_assembly(compiled, repaired=False):
-    return _audit.audit_assembly(compiled.asm["amdgcn"], ttir=compiled.asm.get("ttir"), repaired=repaired)
+    return auditing.audit_assembly(compiled.asm["amdgcn"], ttir=compiled.asm.get("ttir"), repaired=repaired)
 
 
 def audit_in_cache(compiled):
@@ -227,7 +228,7 @@ def test_what_llvm_18_prints():
         return support.pipe(source, *command).stdout
 
     assert rules(run("opt", "-S")) == ["irreducible-loop"]
-    assert [each.rule for each in _audit.audit_assembly(run("llc"))] == ["irreducible-loop"]
+    assert [each.rule for each in auditing.audit_assembly(run("llc"))] == ["irreducible-loop"]
 
 
 @pytest.mark.parametrize(

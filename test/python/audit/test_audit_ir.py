@@ -4,7 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from audit_support import barrier_if, module, rules, two_entry_loop
-from triton_hcu_fix._audit import MAX_BYTES, UnreadableIR, audit_ir, irreducible_loops
+from auditing import audit_ir, irreducible_loops
+from triton_hcu_fix._audit import MAX_BYTES, UnreadableIR
 
 HAND_OVER = {
     "first": "store i32 %value, ptr addrspace(3) @shared",

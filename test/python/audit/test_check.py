@@ -83,6 +83,7 @@ def test_rules_can_be_ignored(check, findings, cache):
 SPELLINGS = {
     "crlf": lambda data: data.replace(b"\n", b"\r\n"),
     "bom": lambda data: codecs.BOM_UTF8 + data,
+    "trailing spaces": lambda data: data.replace(b"\n", b"  \n"),
     "cr": lambda data: data.replace(b"\n", b"\r"),
     "utf-16 big-endian": lambda data: codecs.BOM_UTF16_BE + data.decode().encode("utf-16-be"),
     "utf-16": lambda data: data.decode().encode("utf-16"),
@@ -135,7 +136,7 @@ def test_a_ttir_that_lost_its_loads_is_no_silent_pass(check, stock_files, tmp_pa
     start = built[".ttir"].read_text().partition("tt.load")[0]
     (tmp_path / "kernel.ttir").write_text(start if keeps_its_start else "")
     done = check(tmp_path)
-    assert "a lost volatile may go unseen" in done.err and done.status == 2 * keeps_its_start
+    assert "a lost volatile may go unseen" in done.err and done.status == 2
 
 
 def test_a_fault_that_only_the_assembly_has(findings, stock_files, tmp_path):

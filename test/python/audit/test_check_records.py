@@ -8,6 +8,7 @@ import jsonschema
 import pytest
 import support
 from audit_support import sarif_schema
+from triton_hcu_fix._support.record import ADVICE
 
 pytestmark = pytest.mark.one_triton
 
@@ -88,7 +89,14 @@ def test_a_record_of_an_incomplete_repair_is_an_error(check, findings, add, reco
         assert [each["rule"] for each in findings(folder)] == ["not-repaired"]
 
 
-@pytest.mark.parametrize("record", [{"profile": "portable", "fallback": "refused"}, {"profile": "off"}])
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"profile": "portable", "fallback": "refused"},
+        {"profile": "off"},
+        {"warnings": [f"kernel k {ADVICE}: a plain load"]},
+    ],
+)
 def test_a_complete_repair_and_an_exemption_are_none(check, add, record):
     assert check(add("a", hcu_fix=RECORD | record)).status == 0
 

@@ -5,7 +5,7 @@ import json
 import pytest
 import support
 from audit_support import module, rules
-from triton_hcu_fix._audit import audit_assembly
+from auditing import audit_assembly
 
 pytestmark = pytest.mark.one_triton
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import support
-from triton_hcu_fix._audit import audit_assembly
+from auditing import audit_assembly
 from triton_hcu_fix._support import kernel_file
 
 older_llvm = kernel_file.load(Path(__file__).parents[1] / "hosts" / "stand_ins" / "older_llvm.py")

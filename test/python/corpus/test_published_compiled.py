@@ -5,9 +5,9 @@ import functools
 
 import pytest
 import support
+from auditing import irreducible_loops
 from published import ORDINARY, SYNCHRONISING
 from published.machine_code import looping, resources
-from triton_hcu_fix._audit import irreducible_loops
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* deprecated:UserWarning")  # Triton, of FlagGems' style.
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import support
+from auditing import irreducible_loops
 from triton_hcu_fix import sim
-from triton_hcu_fix._audit import irreducible_loops
 from triton_hcu_fix._support import kernel_file
 from triton_hcu_fix.sim.internal import Judge
 

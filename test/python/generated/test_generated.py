@@ -156,6 +156,7 @@ def test_a_kernel_that_was_caught_out(path):
         ("buffer_atomic_max", "3.5.1", "compile-error"),
         ("tensor_assert", "3.9.0", "ok"),
         ("two_masked_waits", "3.1.0", "deadlock"),
+        ("wait_under_a_mask", "3.1.0", "compile-error"),
         ("scalar_cv_branch", "3.3.1", "wrong"),
         pytest.param("lock_by_float_maximum", "3.4.0", "wrong", marks=pytest.mark.full),
         pytest.param("hoisted_without_a_dot", "3.2.0", "wrong", marks=pytest.mark.full),
@@ -172,7 +173,6 @@ def test_a_kernel_that_was_caught_out_on_another_triton(name, version, stock, tm
     ("name", "version", "verdict"),
     [
         ("words_not_joined", "3.9.0", "narrower"),
-        pytest.param("wait_under_a_mask", "3.0.0", "flagged", marks=pytest.mark.full),
     ],
 )
 def test_a_known_limit_still_gives_right_values(name, version, verdict, tmp_path):

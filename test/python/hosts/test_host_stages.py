@@ -11,9 +11,9 @@ import pytest
 import support
 import triton
 import triton.language as tl
+from auditing import irreducible_loops
 from triton.experimental import gluon
 from triton.experimental.gluon import language as gl
-from triton_hcu_fix._audit import irreducible_loops
 from triton_hcu_fix._hosts import bridge
 from triton_hcu_fix._repair import attempts, passes, text_repairs
 from triton_hcu_fix._support.errors import RepairError

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import triton
 import triton.language as tl
+from auditing import irreducible_loops
 from repair_support import TRITON, outcomes, repairs, zeros
 from support import compile_kernel, environment, stock
-from triton_hcu_fix._audit import irreducible_loops
 
 
 @triton.jit

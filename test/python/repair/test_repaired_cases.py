@@ -1,7 +1,7 @@
 import pytest
+from auditing import irreducible_loops
 from repair_support import BACKEND, DOT_ARCHS, TRITON, case_outcomes, repairs
 from support import ARCHS, CASES, CORRECT_CASES, compile_case, environment, full, stock
-from triton_hcu_fix._audit import irreducible_loops
 
 SCHEDULES = 200 if TRITON == (3, 6) or full() else 16
 #: Each reads with a plain load what another program may be writing. No repair can order that.

@@ -4,9 +4,9 @@ import re
 
 import pytest
 import triton
+from auditing import irreducible_loops
 from repair_support import NEEDS_BUFFER_ATOMICS, in_loops, instructions, repairs
 from support import CASES, CORRECT_CASES, compile_case, environment, gpu_target, stock
-from triton_hcu_fix._audit import irreducible_loops
 from triton_hcu_fix._hosts import adapters, bridge, offline
 from triton_hcu_fix._hosts.pipeline import Pipeline
 from triton_hcu_fix._repair import passes

@@ -7,7 +7,7 @@ import published
 import pytest
 import scan_loops
 import support
-from triton_hcu_fix._audit import audit_ir
+from auditing import audit_ir
 from triton_hcu_fix._support import kernel_file
 
 pytestmark = pytest.mark.one_triton

@@ -9,6 +9,8 @@ from .text import cause, read
 
 #: A file's name that MLIR, LLVM and the assembler all spell alike.
 _PLAIN_NAME = re.compile(rb"[\w .-]+")
+#: Stands for a TTIR that ends before its kernel begins.
+_CUT_SHORT = "module {"
 
 
 def read_beside(path: str) -> bytes:
@@ -35,6 +37,8 @@ class Neighbours:
             if not text and not os.path.exists(f"{stem}.ttir"):
                 # Gluon has no TTIR, and its TTGIR is still as the source wrote it.
                 text = read_beside(f"{stem}.ttgir")
+            elif stem == self._stems[0] and b"tt.func" not in text and (not text or text.startswith(b"#loc")):
+                return _CUT_SHORT
             if text and self._describes(text, code):
                 self._stems = [stem, *self._stems]
                 return text.decode()

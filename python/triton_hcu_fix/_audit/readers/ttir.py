@@ -108,10 +108,6 @@ class Load(Operation):
         return bool(_COHERENT.search(self.line))
 
     @property
-    def is_scalar(self) -> bool:
-        return set("".join(_SHAPE.findall(self.line)).split("x")) <= {"", "1"}
-
-    @property
     def is_masked(self) -> bool:
         return "," in self.operands
 
@@ -131,7 +127,7 @@ class Loop(Operation):
         """The brace that ends its second region, which is where its location stands."""
         braces = self._source.find(f"\n{' ' * self.indent}}}", self.end)
         lines = (Operation(self._source, position + 1) for position in braces)
-        return next((each for each in lines if not each.line.endswith("{")), self)
+        return next((each for each in lines if not each.line.rstrip().endswith("{")), self)
 
     @cached_property
     def _body(self) -> str:

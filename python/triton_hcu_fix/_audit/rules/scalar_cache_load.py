@@ -10,8 +10,9 @@ from ..._analysis import Kind
 from ..._support import machine_code
 from ..finding import Rule
 from ..graph import Graph
-from ..places import Trace
+from ..places import Place, Trace, place_of
 from ..readers.assembly import Instruction, Program, registers
+from ..readers.ttir import Source
 from . import synchronising
 from .detector import AssemblyKernel, Detector, Fault, IRKernel
 
@@ -36,7 +37,14 @@ def _in_ir(kernel: IRKernel) -> Iterator[Fault]:
         yield _fault(function.trace(load.trace), partial(function.graph, [link.block, load.block]))
 
 
-def _loads_after_acquires(program: Program) -> Iterator[tuple[int, int, int]]:
+def _tallies(source: Source | None) -> set[Place | None]:
+    """The places of the tensor atomics that acquire only by default, and whose result is unused."""
+    atomics = source.atomics if source else []
+    real = {each.place for each in atomics if not each.elements or each.is_used or each.is_one_way}
+    return {each.place for each in atomics} - real - {None}
+
+
+def _loads_after_acquires(program: Program, tallies: set[Place | None]) -> Iterator[tuple[int, int, int]]:
     """(the block of an acquire, the block of a scalar load that it reaches, the load's position there)."""
     seen: set[tuple[int, bool]] = set()
     work: list[tuple[int, int | None]] = [(program.entry, None)]
@@ -47,7 +55,7 @@ def _loads_after_acquires(program: Program) -> Iterator[tuple[int, int, int]]:
         seen.add((block, acquire is None))
         for position, each in enumerate(program.blocks[block].instructions):
             if "inv" in each.opcode:
-                if machine_code.invalidates(each.text):
+                if machine_code.invalidates(each.text) and place_of(each.trace) not in tallies:
                     acquire = block
                 elif each.opcode == "s_dcache_inv":
                     acquire = None
@@ -95,7 +103,7 @@ def _reads_of_constants(program: Program) -> set[tuple[int, int]]:
 
 def _in_assembly(kernel: AssemblyKernel) -> Iterator[Fault]:
     program = kernel.program
-    loads = list(_loads_after_acquires(program))
+    loads = list(_loads_after_acquires(program, _tallies(kernel.source)))
     if loads and synchronising.in_assembly(kernel):
         harmless = _reads_of_constants(program)
         for acquire, block, position in loads:

@@ -16,7 +16,6 @@ def _in_source(source: Source) -> bool:
     return (
         source.has_volatile
         or any(each.is_cas or each.unlocks or each.is_one_way or each.is_used for each in source.atomics)
-        or any(load.is_coherent and load.is_scalar for load in source.loads)
         or any(load.is_coherent for loop in source.loops for load in loop.loads)
     )
 
@@ -32,7 +31,9 @@ def in_ir(kernel: IRKernel) -> bool:
     effects = [each for function in kernel.functions for each in function.global_effects]
     # A buffer atomic has its order in the fences around it.
     fences = [each for each in effects if each.kind is Kind.FENCE]
-    if any(each.acquires for each in fences) != any(each.releases for each in fences):
+    acquires, releases = any(each.acquires for each in fences), any(each.releases for each in fences)
+    # The portable repair also drains with a release fence, in a kernel that only produces too.
+    if acquires != releases and (acquires or not kernel.repaired):
         return True
     if any(each.acquires != each.releases for each in effects if each.kind is not Kind.FENCE):
         return True

@@ -1,6 +1,6 @@
 """In the child: compiles a case as a launch would, with no device, and audits it."""
 
-from ..._audit import UnreadableIR, audit_ir
+from ..._audit import UnreadableIR, judge_ir
 from ..._hosts import adapters, offline
 from ..._support import child
 from ..._support.profiles import PROFILES
@@ -30,7 +30,8 @@ def _faults(llir: str, ttir: str, host: adapters.Host) -> list[str] | None:
         "promoted_polls" in PROFILES[name].families for name in (host.profile, host.adapter.profile)
     )
     try:
-        found = audit_ir(llir, ttir=ttir, promotes_acquire_polls=promotes)
+        found, gaps = judge_ir(llir, ttir=ttir, promotes_acquire_polls=promotes)
     except UnreadableIR:
         return None
-    return sorted({each.rule for each in found if each.level == "error"})
+    faults = sorted({each.rule for each in found if each.level == "error"})
+    return None if not faults and any(gap.is_fatal for gap in gaps) else faults

@@ -136,7 +136,7 @@ def test_stock_does_not_pass_these(arch):
 
 def test_the_waits_that_triton_3_3_drops_on_gfx12():
     """Stock has the first, which it owes to the stores that the repair has already waited for."""
-    code = "import test_memory_model as tests; tests.with_and_without_text_repairs()"
+    code = "import test_emitted_sequences as tests; tests.with_and_without_text_repairs()"
     done = support.python("-c", code, triton="3.3.1", cwd=support.ROOT / "test" / "python" / "repair")
     assert done.stdout.split("\n")[:2] == ["True True []", "False False ['unawaited-write-back']"], (
         done.stderr
