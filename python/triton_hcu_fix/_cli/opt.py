@@ -5,7 +5,7 @@ import re
 import sys
 from typing import Any
 
-from .._hosts import adapters, bridge, printing
+from .._hosts import adapters, bridge, faults, printing
 from .._hosts.pipeline import Pipeline
 from .._repair import passes as _repair
 from .._support import settings as _settings
@@ -25,6 +25,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--pass", dest="passes", action="append", metavar="P", help="run this pass; may be repeated"
     )
     choice.add_argument("--profile", choices=PROFILES, help="run a profile (default: the target's own)")
+    for flag, verb in (("--fault", "have"), ("--no-fault", "lack")):
+        parser.add_argument(
+            flag,
+            action="append",
+            default=[],
+            choices=faults.BY_NAME,
+            metavar="F",
+            help=f"take the compiler to {verb} this fault; may be repeated",
+        )
     parser.add_argument("file", nargs="?", default="-", metavar="FILE", help="TTIR or TTGIR (default: stdin)")
 
 
@@ -32,11 +41,14 @@ def main(args: argparse.Namespace) -> int:
     _settings.validated()
     _check_names(args.passes or [])
     name = "<stdin>" if args.file == "-" else args.file
+    if both := sorted(set(args.fault) & set(args.no_fault)):
+        raise InputError(f"--fault and --no-fault both name {both[0]}")
+    known = tuple((fault, fault in args.fault) for fault in (*args.fault, *args.no_fault))
     text = _read(args.file, name)
     # The host's parser and verifier write to the process's stderr, and abort on some bad input.
     with Child() as child:
         try:
-            output, warnings = child.call(_run, text, args.passes, args.profile)
+            output, warnings = child.call(_run, text, args.passes, args.profile, known)
         except (RepairError, Lost) as error:
             raise InputError(f"{name}: {_with_line(child.native_error()) or error}") from error
     for warning in warnings:
@@ -77,12 +89,14 @@ def _with_line(error: str) -> str:
     return f"line {located[1]}: {located[2]}" if located else error
 
 
-def _run(text: str, passes: list[str] | None, profile: str | None) -> tuple[str, tuple[str, ...]]:
+def _run(
+    text: str, passes: list[str] | None, profile: str | None, known: tuple[tuple[str, bool], ...]
+) -> tuple[str, tuple[str, ...]]:
     backend, pipeline, context = _backend_for(text)
     module = bridge.from_text(printing.well_formed(text), context)
     # The passes run whatever the switch says, since that is what was asked for.
     host = adapters.for_backend(backend, _settings.current()._replace(mode="1"))
-    host = host._replace(target=host.target._replace(profile=profile or host.profile))
+    host = host.with_target(profile=profile or host.profile, known_faults=host.target.known_faults + known)
     points = ("before_lowering",) if bridge.gpu_dialect(module) else ("frontend", "before_ttgir")
     module, account = _repair.run(passes or _repair.names_at(host.profile, *points), module, host, pipeline)
     return str(module) if "loc(" in text else bridge.text_without_locations(module) + "\n", account.warnings

@@ -6,10 +6,12 @@ Backends are told apart by their package, never by their target: HCU's is "hip",
 import sys
 from typing import Any, NamedTuple
 
+from .._support import chips
 from .._support import settings as _settings
 from .._support.profiles import OFF
 from . import features, version
-from .table import ADAPTERS, LDS_BYTES, Adapter, for_chip
+from .faults import Evidence
+from .table import ADAPTERS, Adapter, for_chip
 from .target import Target
 
 __all__ = ["ADAPTERS", "Host", "for_backend", "for_target", "installed", "unknown_backends"]
@@ -30,6 +32,9 @@ class Host(NamedTuple):
     def profile(self) -> str:
         """Is "off" whenever kernels compile as stock, as under TRITON_HCU_FIX=0."""
         return self.target.profile
+
+    def with_target(self, **changes: Any) -> "Host":
+        return self._replace(target=self.target._replace(**changes))
 
 
 def installed() -> list[str]:
@@ -52,21 +57,19 @@ def for_backend(backend: Any, settings: _settings.Settings, options: Any = None)
     chosen = dict(settings.profiles)
     profile = next((chosen[name] for name in names if name in chosen), adapter.profile)
     amdgpu = arch.startswith("gfx")
+    chip = chips.named(arch)
+    is_cdna3_or_later = chip.family in ("CDNA3", "CDNA4")
     target = Target(
         for_chip(profile, arch) if settings.enabled else OFF,
-        amdgpu=amdgpu,
+        Evidence(adapter.upstream, amdgpu, features.has_tle(), getattr(options, "num_stages", None) == 0),
+        (*((name, True) for name in adapter.has), *((name, False) for name in adapter.lacks)),
         buffer_atomics=arch.startswith("gfx9") and _uses_buffer_atomics(names),
-        lds_limit=LDS_BYTES.get(arch, 64 << 10) if amdgpu else None,
-        tensor_results_reach_copies=adapter.tensor_results_reach_copies,
-        cas_runs_in_every_copy=adapter.cas_runs_in_every_copy,
-        separates_atomics=adapter.upstream and not features.has_tle(),
-        volatile_needs_whole_layout=adapter.volatile_needs_whole_layout,
-        # Hygon's 3.0 does, so any vendor's build from before `tt.unsplat` may.
-        leaves_barriers_bare=not adapter.upstream and not features.has_unsplat(),
-        hoists_every_load=features.hoists_every_load(),
+        # A vendor may lower any chip of its own as CDNA3, as Hygon does all of its.
+        combines_lanes=is_cdna3_or_later or (amdgpu and not adapter.upstream),
+        has_all_integer_atomics=is_cdna3_or_later and chip.memory_model == "amd",
         has_cv_modifier=features.has_cv_modifier(),
-        # A count of zero asks for AMD's first pipeliner, which knows nothing of a loop's own.
-        reads_loop_stages=adapter.reads_loop_stages and getattr(options, "num_stages", None) != 0,
+        device_scope="agent" if amdgpu else "",
+        lds_limit=chip.lds_bytes if amdgpu else adapter.lds_bytes,
         watchdog=settings.watchdog,
     )
     return Host(names[0], adapter, target, gpu_target)

@@ -41,6 +41,15 @@ def from_text(text: str, context: Any) -> Any:
     return module
 
 
+def eliminate_common_expressions(module: Any) -> None:
+    from triton._C.libtriton import passes
+
+    manager = _ir().pass_manager(module.context)
+    passes.common.add_cse(manager)
+    # From Triton 3.6 on, a run has a name.
+    manager.run(module, *(["hcu_fix"] if "arg1" in manager.run.__doc__ else []))
+
+
 def barrier_op(context: Any) -> str:
     """The name of the op that this host makes of `tl.debug_barrier()`."""
     build = builder(context)

@@ -40,11 +40,6 @@ def has_unsplat() -> bool:
     return _binding("ir.builder.create_unsplat") is not None
 
 
-def hoists_every_load() -> bool:
-    """AMD's backend stopped that in Triton 3.3, which also brought this binding."""
-    return _binding("ir.module.get_entry_func_name") is None
-
-
 def has_tle() -> bool:
     """With its language extension built in, FlagTree puts no barrier between two atomics."""
     return _binding("tle") is not None

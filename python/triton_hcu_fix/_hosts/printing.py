@@ -32,8 +32,9 @@ def well_formed(text: str) -> str:
     return _CLOSED_EARLY.sub(r"\1\2", text) if "}>, vecSize" in text else text
 
 
-def copy(module: Any) -> Any:
-    return bridge.from_text(_EXTRA_BLOCK.sub("", generic_text(module)), module.context)
+def parse(text: str, context: Any) -> Any:
+    """The module that `generic_text` or the passes printed."""
+    return bridge.from_text(_EXTRA_BLOCK.sub("", text), context)
 
 
 def _print(module: Any, types: Sequence[Any]) -> str:

@@ -18,11 +18,11 @@ class Adapter(NamedTuple):
     upstream: bool = False
     #: Each stage takes the output of the one before. Iluvatar's last stage does not.
     chained_stages: bool = False
-    #: These are `Target`'s facts, where the host's source shows them.
-    tensor_results_reach_copies: bool = True
-    cas_runs_in_every_copy: bool = True
-    volatile_needs_whole_layout: bool = False
-    reads_loop_stages: bool = True
+    #: The faults that its source shows it to have, or to lack, where no probe can.
+    has: tuple[str, ...] = ()
+    lacks: tuple[str, ...] = ()
+    #: The LDS of a workgroup, for a chip that the table of chips does not describe.
+    lds_bytes: int | None = None
 
     def default_profile(self, arch: str) -> str:
         return for_chip(self.profile, arch)
@@ -49,9 +49,8 @@ ADAPTERS = {
         "portable",
         offline_targets=(("maca", 80, 64),),
         chained_stages=True,
-        tensor_results_reach_copies=False,
-        volatile_needs_whole_layout=True,
-        reads_loop_stages=False,
+        has=("lost-results",),
+        lds_bytes=64 << 10,
     ),
     "ppu": Adapter(
         "T-Head PPU",
@@ -59,7 +58,7 @@ ADAPTERS = {
         offline_targets=(("ppu", 80, 32), ("cuda", 80, 32)),
         disguise=("nvidia", "ppu"),
         chained_stages=True,
-        cas_runs_in_every_copy=False,
+        lacks=("repeated-cas", "ignored-loop-stages"),
     ),
     "amd": Adapter(
         "AMD", "hcu", offline_targets=(("hip", "gfx90a", 64),), upstream=True, chained_stages=True
@@ -69,10 +68,6 @@ ADAPTERS = {
         offline_targets=(("cuda", 80, 32),),
         upstream=True,
         chained_stages=True,
-        cas_runs_in_every_copy=False,
+        lacks=("repeated-cas",),
     ),
 }
-
-#: The chips of AMD's kind whose workgroups can have more than 64 KiB of LDS. Hygon's sources disagree
-#: about gfx92a, and too large a limit would let a repair outgrow the chip.
-LDS_BYTES = {"gfx946": 160 << 10, "gfx950": 160 << 10, "gfx1250": 320 << 10}

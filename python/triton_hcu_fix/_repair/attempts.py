@@ -1,6 +1,6 @@
 """Attempts at taking a kernel through the host's stages. One that fails leaves nothing to undo.
 
-    frontend -> [ttir] -> before_ttgir -> [ttgir] -> after_ttgir
+    frontend -> [ttir] -> after_ttir -> before_ttgir -> [ttgir] -> after_ttgir
         -> before_lowering -> [MetaX's mlir] -> [llir] -> [the rest]
 
 A stage destroys its input and writes to the metadata. So an attempt gives it a module that the passes
@@ -34,6 +34,10 @@ class Draft(NamedTuple):
     ttir: str | None = None
     #: Why the repair was given up. The module is then stock's.
     failure: Exception | None = None
+    #: The module in generic form, once it has been printed.
+    text: str | None = None
+    #: The passes have found that it does not synchronise, so nothing is left to do until the lowering.
+    is_ordinary: bool = False
 
 
 class Attempt(NamedTuple):
@@ -43,27 +47,38 @@ class Attempt(NamedTuple):
     outputs: dict[str, Any]
 
 
+def printed(draft: Draft) -> Draft:
+    """With its text, if the passes will read it. A stage that must run again then has its input."""
+    is_read = draft.triage.may_synchronise and draft.text is None and not draft.is_ordinary
+    return draft._replace(text=printing.generic_text(draft.module)) if is_read else draft
+
+
 def prepare(point: str, draft: Draft, host: Host, pipeline: Pipeline) -> Draft:
-    """Runs the passes of a hook point."""
-    # The marks that the passes leave for the ttgir stage must go again, whatever triage sees.
-    if not (draft.triage.may_act(point) or (point == "after_ttgir" and draft.original)):
+    """Runs the passes of a hook point. After a stage, it also checks where the accesses now stand."""
+    positions = draft.account.positions
+    if point.startswith("after_"):
+        survey, acts = passes.Survey(compares_with=positions), positions is not None
+    else:
+        survey = passes.Survey(records=positions is None and point != "before_lowering")
+        acts = draft.triage.may_act(point) and not (point == "before_ttgir" and draft.is_ordinary)
+    if not acts:
         return draft
-    module, account = passes.run(passes.names_at(host.profile, point), draft.module, host, pipeline)
-    told = draft._replace(account=draft.account.plus(account))
-    if not account.applied:
+    names = passes.names_at(host.profile, point)
+    module, account = passes.run(names, draft.module, host, pipeline, draft.text, survey)
+    told = draft._replace(account=draft.account.plus(account), text=account.text)
+    if survey.records:
+        told = told._replace(is_ordinary=account.positions is None)
+    if module is draft.module:
         return told
     return told._replace(module=module, triage=Triage(module), original=draft.original or draft)
 
 
 def advance(draft: Draft, metadata: Metadata, host: Host, pipeline: Pipeline) -> Attempt:
     """Takes a repaired kernel through one stage, up to `ttgir`."""
-    if _FORBIDS_PIPELINING in draft.account.applied and not host.target.reads_loop_stages:
+    if _FORBIDS_PIPELINING in draft.account.applied and host.target.has("ignored-loop-stages"):
         pipeline = pipeline.with_options(num_stages=1)
     metadata = dict(metadata)
-    made = _through_stage(draft, metadata, pipeline)
-    return Attempt(
-        prepare("after_ttgir", made, host, pipeline) if draft.due == "ttgir" else made, metadata, {}
-    )
+    return Attempt(_through_stage(draft, metadata, pipeline), metadata, {})
 
 
 def lower(draft: Draft, metadata: Metadata, host: Host, pipeline: Pipeline) -> Attempt:
@@ -86,7 +101,9 @@ def for_lowering(draft: Draft, host: Host, pipeline: Pipeline) -> Draft:
     """Runs the last passes. A repaired kernel comes out in a module of its own, for `lower` to spend."""
     ready = prepare("before_lowering", draft, host, pipeline)
     if ready.original and ready.module is draft.module:
-        return ready._replace(module=printing.copy(draft.module))
+        return ready._replace(
+            module=printing.parse(ready.text or printing.generic_text(draft.module), draft.module.context)
+        )
     return ready
 
 
@@ -109,4 +126,4 @@ def _through_stage(draft: Draft, metadata: Metadata, pipeline: Pipeline) -> Draf
     # Stages change a module in place, so an ordinary kernel is looked at only once.
     is_new = module is not draft.module and draft.due in pipeline.early
     triage = Triage(module) if is_new else draft.triage
-    return draft._replace(module=module, due=names[names.index(draft.due) + 1], triage=triage)
+    return draft._replace(module=module, due=names[names.index(draft.due) + 1], triage=triage, text=None)

@@ -5,15 +5,19 @@ No kernel is ever silently stock, and one that needs no repair goes through the 
 
 import contextlib
 import functools
+import math
+from collections.abc import Callable
 from typing import Any
 
-from .._hosts import adapters, bridge, features, version
+from .._hosts import adapters, bridge, features, printing, version
 from .._hosts.adapters import Host
 from .._hosts.pipeline import AddStages, Metadata, Pipeline, Stage, remember_sources
+from .._hosts.target import LdsBudget
 from .._support import extensions, notify
+from .._support.errors import RepairError
 from .._support.profiles import OFF, PROFILES
 from .._support.settings import Settings
-from . import attempts, self_check, text_repairs
+from . import attempts, lds, ordering, self_check, text_repairs
 from .attempts import Attempt, Draft
 from .triage import Triage
 from .verdict import Verdict
@@ -43,6 +47,8 @@ class _Compilation:
         self._settings = settings
         self._committed: Attempt | None = None
         self._verdict = Verdict(OFF)
+        #: Each lowering uses up the sources of `tle.raw` kernels.
+        self._restore_sources: Callable[[], None] = remember_sources()
 
     def stages(self) -> dict[str, Stage]:
         lowering, *rest = self._pipeline.late
@@ -54,27 +60,15 @@ class _Compilation:
 
     def _early(self, name: str, module: Any, metadata: Metadata) -> Any:
         draft = self._resume(name, module)
-        if not draft.failure and not self._is_skipped(module):
-            try:
-                draft = self._prepare_for(name, draft)
-                if draft.original:
-                    attempt = attempts.advance(draft, metadata, self._host, self._pipeline)
-                    return self._commit(attempt, metadata).draft.module
-            except Exception as error:
-                draft = draft._replace(failure=error)
-        return self._commit(attempts.stock(draft, name, metadata, self._pipeline), metadata).draft.module
-
-    def _prepare_for(self, name: str, draft: Draft) -> Draft:
-        # Gluon's first stage is `ttgir`, and what it takes is TTGIR already.
-        if name == self._pipeline.early[0]:
-            return attempts.prepare("frontend", draft, self._host, self._pipeline)
-        if name != "ttgir":
-            return draft
-        draft = draft._replace(ttir=str(draft.module) if draft.triage.may_synchronise else None)
-        return attempts.prepare("before_ttgir", draft, self._host, self._pipeline)
+        if draft.failure or self._is_skipped(module):
+            attempt = attempts.stock(draft, name, metadata, self._pipeline)
+        else:
+            attempt = ordering.through_stage(draft, metadata, self._host, self._pipeline)
+        return self._commit(attempt, metadata).draft.module
 
     def _lowering(self, name: str, module: Any, metadata: Metadata) -> Any:
         draft, kernel = self._resume(name, module), bridge.kernel_name(module)
+        self._restore_sources = remember_sources()
         if kernel in self._settings.skip:
             attempt, verdict = attempts.stock(draft, name, metadata, self._pipeline), Verdict(OFF)
         else:
@@ -87,24 +81,23 @@ class _Compilation:
     def _best_lowering(
         self, name: str, draft: Draft, metadata: Metadata, kernel: str
     ) -> tuple[Attempt, Verdict]:
-        restore_sources = remember_sources()
         failures = [draft.failure] if draft.failure else []
         for host in [] if failures else self._with_fallbacks():
             try:
-                ready = attempts.for_lowering(draft, host, self._pipeline)
-                repaired = ready.original and attempts.lower(ready, metadata, host, self._pipeline)
+                ready, repaired = self._lower(draft, metadata, host)
+                if repaired:
+                    repaired = self._within_lds(repaired, draft, metadata, host)
             except Exception as error:
                 failures.append(error)
-                restore_sources()
                 continue
-            if repaired and _overfills_lds(repaired, host):
-                restore_sources()
-                repaired = self._within_lds(draft, metadata, host) or repaired
             attempt = repaired or self._unchanged(name, ready, metadata)
             audit = self_check.audit(attempt, host, self._settings.strict)
+            # An attempt in the same profile keeps the whole contract, and is no fallback.
+            failures = failures if host.profile != self._host.profile else []
             return attempt, Verdict.of_repair(kernel, host.profile, attempt.draft.account, audit, failures)
 
         # A kernel that stock cannot compile either raises the host's own error, with no warning.
+        self._restore_sources()
         last = self._pipeline.late[-1] if self._host.adapter.chained_stages else name
         return attempts.stock(draft, last, metadata, self._pipeline), Verdict.of_failure(kernel, failures)
 
@@ -112,17 +105,39 @@ class _Compilation:
         """The host under its profile, then under each that stands in for it. Until now they agree."""
         hosts = [self._host]
         while fallback := PROFILES[hosts[-1].profile].fallback:
-            hosts.append(_with(self._host, profile=fallback))
+            hosts.append(self._host.with_target(profile=fallback))
+        # A vendor's last compiler is closed, and may refuse inline assembly.
+        if self._host.target.evidence.is_other_vendor:
+            hosts.append(hosts[-1].with_target(takes_assembly=False))
         return hosts
 
-    def _within_lds(self, draft: Draft, metadata: Metadata, host: Host) -> Attempt | None:
-        """Lowers again with no more LDS than stock takes. None if the kernel is too large even so."""
-        thrifty = _with(host, lds_is_full=True)
-        with contextlib.suppress(Exception):  # The first attempt stands, and its launch says what is wrong.
-            ready = attempts.for_lowering(draft, thrifty, self._pipeline)
-            attempt = attempts.lower(ready, metadata, thrifty, self._pipeline)
-            return None if _overfills_lds(attempt, host) else attempt
-        return None
+    def _lower(self, draft: Draft, metadata: Metadata, host: Host) -> tuple[Draft, Attempt | None]:
+        """The kernel after the last passes, and its lowering unless it is still stock."""
+        self._restore_sources()
+        ready = attempts.for_lowering(draft, host, self._pipeline)
+        return ready, attempts.lower(ready, metadata, host, self._pipeline) if ready.original else None
+
+    def _within_lds(self, first: Attempt, draft: Draft, metadata: Metadata, host: Host) -> Attempt:
+        def again(budget: LdsBudget) -> Attempt | None:
+            with contextlib.suppress(Exception):
+                return self._lower(draft, metadata, host.with_target(lds_budget=budget))[1]
+            return None
+
+        limit = host.target.lds_limit
+        best = lds.within_limit(first, limit, again)
+        if limit and lds.size(best) > limit >= self._stocks_lds(draft, metadata):
+            raise RepairError(f"the repair needs {lds.size(best)} bytes of LDS, and the chip has {limit}")
+        return best
+
+    def _stocks_lds(self, draft: Draft, metadata: Metadata) -> float:
+        """Leaves the kernel's own module unspent. Infinite if stock cannot lower it."""
+        first = draft.original or draft
+        self._restore_sources()
+        with contextlib.suppress(Exception):
+            copy = printing.parse(printing.generic_text(first.module), first.module.context)
+            lowering = self._pipeline.late[0]
+            return lds.size(attempts.stock(first._replace(module=copy), lowering, metadata, self._pipeline))
+        return math.inf
 
     def _unchanged(self, name: str, draft: Draft, metadata: Metadata) -> Attempt:
         """No pass changed the kernel. One that may synchronise is taken as far as the self-check needs."""
@@ -157,11 +172,3 @@ class _Compilation:
         metadata.clear()
         metadata.update(attempt.metadata)
         return attempt
-
-
-def _with(host: Host, **changes: Any) -> Host:
-    return host._replace(target=host.target._replace(**changes))
-
-
-def _overfills_lds(attempt: Attempt, host: Host) -> bool:
-    return host.target.lds_limit is not None and (attempt.metadata.get("shared") or 0) > host.target.lds_limit

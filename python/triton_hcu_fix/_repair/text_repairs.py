@@ -33,7 +33,7 @@ TABLE = (
     TextRepair(
         "await-lds",
         "llir",
-        lambda target: target.amdgpu and target.leaves_barriers_bare,
+        lambda target: target.has("bare-barriers"),
         bare_barriers.await_lds,
         "each wave now finishes its accesses to shared memory before a barrier",
     ),

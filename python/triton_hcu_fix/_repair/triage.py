@@ -3,10 +3,9 @@
 It errs towards "yes": the passes make the exact decision.
 """
 
-from functools import cached_property
 from typing import Any
 
-from .._hosts import bridge, features
+from .._hosts import bridge
 
 
 class Triage:
@@ -19,36 +18,19 @@ class Triage:
         names = [op.get_name() for op in ops]
         kinds = set(names)
         loads = [op for op, name in zip(ops, names, strict=True) if name == "tt.load"]
-        self._volatile = bridge.has_volatile_load(module, loads)
         self._has_for = "scf.for" in kinds
-        self._may_feed_pipeline = any(kind.startswith(("tt.dot", "tt.descriptor_")) for kind in kinds)
         #: A `.cv` load of several elements counts only beside one of the others.
         self.may_synchronise = (
-            self._volatile
-            or any(kind == "scf.while" or "atomic_" in kind for kind in kinds)
-            or (any(map(bridge.gives_one_element, loads)) and "= cv" in self._text)
+            any(kind == "scf.while" or "atomic_" in kind for kind in kinds)
+            or bridge.has_volatile_load(module, loads)
+            or (any(map(bridge.gives_one_element, loads)) and "= cv" in bridge.text_without_locations(module))
         )
 
-    @cached_property
-    def _text(self) -> str:
-        """It shows the attributes that the bindings cannot read."""
-        return bridge.text_without_locations(self.module)
-
     def may_act(self, point: str) -> bool:
-        """Whether the passes of a hook point may change the module."""
-        if point == "before_lowering":
-            return self.may_synchronise or (self._has_for and _has_summed_lower_bound(self.module))
-        if not self.may_synchronise or point == "after_ttgir":
-            return False
-        if point == "before_ttgir" and (self._volatile or self._may_move_loads()):
-            return True
-        return "= cv" in self._text
-
-    def _may_move_loads(self) -> bool:
-        if features.hoists_every_load():
-            return True
-        asks = ("tt.num_stages", "tt.flatten")
-        return self._has_for and (self._may_feed_pipeline or any(name in self._text for name in asks))
+        """Whether the passes of a hook point that comes before a stage may change the module."""
+        if point == "before_lowering" and not self.may_synchronise:
+            return self._has_for and _has_summed_lower_bound(self.module)
+        return self.may_synchronise
 
 
 def _has_summed_lower_bound(module: Any) -> bool:

@@ -17,6 +17,7 @@ import support
 from published.machine_code import main_loop
 from triton_hcu_fix import _executor, sim
 from triton_hcu_fix._cases import memory
+from triton_hcu_fix._support import chips
 from triton_hcu_fix.sim.internal import Judge
 
 from .workload import WORKLOADS, Arguments, Workload
@@ -125,7 +126,8 @@ def _count(workload: Workload, arch: str, outcome: str, finished: Arguments) -> 
         sum(times[pc] for pc in main_loop(code, times) if code[pc].opcode == "s_barrier"),
         max(loads[1] - loads[0], 0),
         _widths(code, times),
-        program.workgroups_that_fit(compiled.metadata.shared) // _executor.COMPUTE_UNITS[program.arch],
+        program.workgroups_that_fit(compiled.metadata.shared)
+        // _executor.COMPUTE_UNITS[chips.named(arch).runs_as],
         (*record.get("warnings", ()), *filter(None, [record.get("fallback")])),
     )
 

@@ -112,8 +112,9 @@ import child, support
 from triton_hcu_fix._hosts import probes
 support.compile_case(child.POLL)
 (it,) = probes._found.values()
-print(it.spelling.dialect, it.spelling.lds_fields, it.tensor_results_reach_copies, it.orders_atomics)
-print(it.tensor_results_reach_copies and it.tensor_results_collide)
+passes_on = it.traits["passes_results_on"]
+print(it.spelling.dialect, it.spelling.lds_fields, passes_on, it.traits["orders_atomics"])
+print(passes_on and not it.traits["stores_results_once"])
 """
 
 

@@ -99,10 +99,10 @@ def test_a_callee_does_not_overwrite_lds_that_its_caller_still_reads(profile):
 def test_a_fallback_fails_these_tests(monkeypatch):
     run = passes.run
 
-    def break_hcu(names, module, host, pipeline):
+    def break_hcu(names, module, host, *rest):
         if host.profile == "hcu" and "elect-leader" in names:
             raise RuntimeError("broken on purpose")
-        return run(names, module, host, pipeline)
+        return run(names, module, host, *rest)
 
     monkeypatch.setattr(passes, "run", break_hcu)
     with pytest.raises(pytest.fail.Exception, match="portable profile did the work"):

@@ -30,7 +30,7 @@ def test_its_output_is_a_fixed_point(stages, tmp_path):
         ([], "", "is empty"),
         ([], "module { nonsense", "line 1: custom op 'nonsense' is unknown"),
         ([], "module {}", "no tt.func"),
-        (["--pass", "nonsense"], "module {}", "choose from pin-cv-loads"),
+        (["--pass", "nonsense"], "module {}", "pin-cv-loads, "),
         (["--pass", "elect-leader"], "ttir", "needs TTGIR"),
         (["--profile", "nonsense"], "", "invalid choice"),
         (["missing.mlir"], "", "cannot read missing.mlir"),

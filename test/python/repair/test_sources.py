@@ -40,7 +40,7 @@ def test_repairing_twice_changes_nothing(profile):
     backend = triton.compiler.make_backend(gpu_target("gfx90a"))
     backend.load_dialects(context)
     host, pipeline = adapters.for_target(backend.target), Pipeline.default(backend)
-    host = host._replace(target=host.target._replace(profile=profile, amdgpu=profile != "ppu"))
+    host = host.with_target(profile=profile, evidence=host.target.evidence._replace(amdgpu=profile != "ppu"))
     changed = 0
     for name in CORRECT_CASES:
         original = compile_case(name)

@@ -7,8 +7,7 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from support import compile_kernel, full, stock
-from triton_hcu_fix._repair import passes
-from triton_hcu_fix._repair.triage import Triage
+from triton_hcu_fix._repair import attempts, passes
 from triton_hcu_fix._support import kernel_file
 
 LOOPS = (
@@ -65,24 +64,21 @@ def kernel(x, cells, out, start, n):
 
 def answers(folder, *lines):
     """At each hook point: what triage said, and what the passes did when they were run regardless."""
-    said, did = [], []
-    may_act, run = Triage.may_act, passes.run
+    found, prepare = [], attempts.prepare
 
-    def always(triage, point):
-        said.append((point, may_act(triage, point)))
-        return True
-
-    def recorded(*arguments):
-        module, account = run(*arguments)
-        did.append(account.applied)
-        return module, account
+    def regardless(point, draft, host, pipeline):
+        if not point.startswith("after_"):
+            _, account = passes.run(passes.names_at(host.profile, point), draft.module, host, pipeline)
+            yes = draft.triage.may_act(point) and not (point == "before_ttgir" and draft.is_ordinary)
+            found.append((point, yes, account.applied))
+        return prepare(point, draft, host, pipeline)
 
     path = folder / f"kernel_{len(list(folder.iterdir()))}.py"
     path.write_text(SOURCE.format(*lines))
     arrays = {"x": np.zeros(1, np.float16), "cells": np.zeros(1, np.int32), "out": np.zeros(1, np.float32)}
-    with mock.patch.object(Triage, "may_act", always), mock.patch.object(passes, "run", recorded):
+    with mock.patch.object(attempts, "prepare", regardless):
         compile_kernel(kernel_file.load(path).kernel, {**arrays, "start": 3, "n": 7}, "gfx942")
-    return [(point, yes, applied) for (point, yes), applied in zip(said, did, strict=True)]
+    return found
 
 
 @pytest.fixture(autouse=True)
@@ -114,7 +110,7 @@ def test_no_pass_acts_where_triage_says_no(tmp_path, lines):
             answers(tmp_path, *lines)
         return
     for point, yes, applied in found:
-        assert yes or not applied or point == "after_ttgir", (point, applied)
+        assert yes or not applied, (point, applied)
 
 
 @pytest.mark.one_triton

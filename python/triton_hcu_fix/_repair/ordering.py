@@ -1,0 +1,71 @@
+"""Takes a kernel through one of the host's early stages, and again if that stage has moved an access.
+
+`Analysis/Positions.h` describes the check.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from .._hosts import printing
+from .._hosts.adapters import Host
+from .._hosts.pipeline import Metadata, Pipeline
+from . import attempts
+from .attempts import Attempt, Draft
+from .passes import Account
+from .triage import Triage
+
+#: Holding one access can let a pass move another. The last attempt also pipelines nothing.
+_MOST_ATTEMPTS = 4
+
+
+def through_stage(draft: Draft, metadata: Metadata, host: Host, pipeline: Pipeline) -> Attempt:
+    """If the repair fails, the attempt is stock's and says why. An error is the host's own."""
+    stage = draft.due
+    for number in range(1, _MOST_ATTEMPTS + 1):
+        try:
+            draft = attempts.printed(draft)
+            ready = _prepare(draft, host, pipeline)
+            attempt = ready.original and attempts.advance(ready, metadata, host, pipeline)
+        except Exception as error:
+            return attempts.stock(draft._replace(failure=error), stage, metadata, pipeline)
+        attempt = attempt or attempts.stock(ready, stage, metadata, pipeline)
+        try:
+            checked = attempts.prepare(f"after_{stage}", attempt.draft, host, pipeline)
+            moved = checked.account.moved
+            # A guess is only a reason to pin. Once that is done, it is another access that was rewritten.
+            moved = [each for each in moved if not (each.is_guess and each.key in host.target.pinned)]
+            if not moved or number == _MOST_ATTEMPTS:
+                return attempt._replace(draft=_with_warnings(checked, moved))
+            draft = _unspent(draft, ready)
+        except Exception as error:
+            if not attempt.draft.original:
+                return attempt._replace(draft=attempt.draft._replace(failure=error))
+            return attempts.stock(attempt.draft._replace(failure=error), stage, metadata, pipeline)
+        host = host.with_target(pinned=host.target.pinned.union(each.key for each in moved))
+        if number == _MOST_ATTEMPTS - 1:
+            pipeline = pipeline.with_options(num_stages=1)
+    raise AssertionError
+
+
+def _prepare(draft: Draft, host: Host, pipeline: Pipeline) -> Draft:
+    # Gluon's first stage is `ttgir`, and what it takes is TTGIR already.
+    if draft.due == pipeline.early[0]:
+        return attempts.prepare("frontend", draft, host, pipeline)
+    if draft.due != "ttgir":
+        return draft
+    draft = draft._replace(ttir=str(draft.module) if draft.triage.may_synchronise else None)
+    return attempts.prepare("before_ttgir", draft, host, pipeline)
+
+
+def _unspent(draft: Draft, ready: Draft) -> Draft:
+    """`draft` as it was, where the stage has had its module."""
+    if ready.module is not draft.module or draft.text is None:
+        return draft
+    module = printing.parse(draft.text, draft.module.context)
+    return draft._replace(module=module, triage=Triage(module))
+
+
+def _with_warnings(draft: Draft, moved: Sequence[Any]) -> Draft:
+    return draft._replace(
+        account=draft.account.plus(Account(warnings=tuple(each.sentence for each in moved)))
+    )
