@@ -63,8 +63,8 @@ def review(result: Any, stamp: Stamp | None) -> None:
     if was_dropped and stamp.record.repairs:
         notify.complain(
             f"a saved torch.compile file holds kernel {stamp.name} unrepaired, because it was saved without "
-            "this version of the plugin. The kernel has been compiled again for this process. To rebuild the "
-            "file, delete it, and compile and save the model again",
+            "this version of the plugin, or with the repair off. The kernel has been compiled again for this "
+            "process. To rebuild the file, delete it, and compile and save the model again",
             _settings.current().strict,
         )
     stamp.announce()
