@@ -46,6 +46,11 @@ def _obstacle() -> str | None:
     host = adapters.for_backend(backend, settings)
     if host.profile == OFF:
         return f"the {host.name} backend has the profile off. {_settings.PROFILE} can choose another"
-    if cache_key.suffix(backend, settings) not in str(backend.hash()):
+    ours = cache_key.suffix(backend, settings)
+    try:
+        key = str(backend.hash())
+    except Exception as error:  # Some backends run a tool to learn its version.
+        return f"the {host.name} backend cannot compile ({notify.summary(error)})"
+    if ours not in key:
         return f"the plugin is not attached to the {host.name} backend. Run `triton-hcu-fix doctor`"
     return None

@@ -1,5 +1,6 @@
 """`require()` and TRITON_HCU_FIX_LOG, with which an operator confirms the repair inside a worker."""
 
+import contextlib
 import os
 import sys
 from types import SimpleNamespace
@@ -21,8 +22,12 @@ def nothing_said_yet(monkeypatch):
     monkeypatch.setattr(notify, "_said", set())
 
 
+@contextlib.contextmanager
 def card(arch="gfx90a"):
-    return offline.with_driver(lambda _: SimpleNamespace(get_current_target=lambda: support.gpu_target(arch)))
+    target = support.gpu_target(arch)
+    driver = SimpleNamespace(get_current_target=lambda: target)
+    with offline.without_tools(target), offline.with_driver(lambda _: driver):
+        yield
 
 
 @pytest.mark.parametrize("arch, profile", [("gfx90a", ""), ("sm80", "nvidia=ppu")])
@@ -54,7 +59,9 @@ def test_require_names_what_is_broken(monkeypatch):
         assert "Triton has no active backend" in reason()
     with card():
         backend = triton.backends.backends["amd"].compiler
-        monkeypatch.setattr(backend, "hash", backend.hash.__wrapped__)
+        monkeypatch.setattr(backend, "hash", lambda self: os.stat("no-such-linker"))
+        assert "the amd backend cannot compile (FileNotFoundError" in reason()
+        monkeypatch.setattr(backend, "hash", lambda self: "another plugin's")
         assert "not attached to the amd backend" in reason()
         monkeypatch.setattr(extensions, "passes_failure", lambda: "the native passes do not load")
         assert "the native passes do not load" in reason()
