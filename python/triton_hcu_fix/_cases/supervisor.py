@@ -71,7 +71,8 @@ class Supervisor:
                 raise InputError(f"{path}: in its {lost.phase} step, {lost}{self._last_words()}") from None
             # Not only a launch: after one hang, the next process may be unable to open the device.
             ended = "timeout" if lost.overran else "fault"
-            reason = f"{lost}{self._last_words() if lost.phase == 'start' else ''}"
+            is_explained = lost.phase != "start" and (lost.overran or self.child.native_error())
+            reason = f"{lost}{'' if is_explained else self._last_words()}"
             if lost.phase == "compile":
                 ended, reason = "compile-error", f"while compiling, {reason}"
             run = Run([Trial(ended, "", (reason,))])
