@@ -41,13 +41,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     tally = Tally(args.format, RULES, _WORDING, args.ignore)
     found = files.find(args.paths, args.exclude, tally.unreadable)
-    scanner, progress = Scanner(found), Bar("files", lambda: len(found))
+    progress = Bar("files", lambda: len(found))
     try:
-        for file in found:
-            for cause in scanner.add(file):
-                progress.clear()
-                tally.unreadable(file, cause)
-            progress.advance()
+        with Scanner(found) as scanner:
+            for file in found:
+                for cause in scanner.add(file):
+                    progress.clear()
+                    tally.unreadable(file, cause)
+                progress.advance()
     finally:
         progress.clear()
     for findings, gap in scanner.kernels():

@@ -30,16 +30,15 @@ class Scanner:
         self._calls: dict[Key, set[Key]] = {}
         self._kernels: list[_Kernel] = []
 
-    def add(self, file: str) -> list[str]:
-        """Returns what kept it, or a kernel of it, from being scanned."""
-        # A tree has no cycles, and looking for some as it grows takes longer than parsing does.
-        gc.disable()
-        try:
-            return list(self._add(file))
-        finally:
-            gc.enable()
+    def __enter__(self) -> "Scanner":
+        gc.disable()  # A tree has no cycles, and looking for some as it grows takes longer than parsing does.
+        return self
 
-    def _add(self, file: str) -> Iterator[str]:
+    def __exit__(self, *exception: object) -> None:
+        gc.enable()
+
+    def add(self, file: str) -> Iterator[str]:
+        """Yields what kept it, or a kernel of it, from being scanned."""
         try:
             module = self._names.module(file)
             functions = self._names.kernels(module)
