@@ -231,6 +231,13 @@ def test_a_poll_that_became_a_plain_load_is_named(arch):
         assert f':{line} has scope="cta": its scope is too narrow' in error.launch.cause
 
 
+def test_a_narrow_scope_is_named_in_a_deadlock_too():
+    with pytest.raises(sim.DeadlockError, match="its scope is too narrow"):
+        for seed in range(8):
+            with sim.device(seed=seed):
+                poll_in_narrow_scope[(2,)](np.zeros(1, np.int32))
+
+
 @pytest.mark.parametrize("scope", ["cta", "gpu"])
 def test_a_scope_is_blamed_only_if_it_is_too_narrow(scope):
     orders = ("release" if scope == "cta" else "relaxed", "acquire", scope)
