@@ -16,6 +16,7 @@ from .results import Expectation, Machine, Run, Trial
 
 #: For each resident wave, enough instructions for the executor to prove a deadlock.
 _STEPS_TO_PROVE = 20_000
+_MODEL = "Repaired builds ran on Hygon's memory model, in which a barrier does not wait for stores."
 
 
 class Simulation(NamedTuple):
@@ -29,7 +30,7 @@ def survey(how: Simulation) -> Machine:
     stand_in = internal.describe(internal.target(how.arch))
     runs = f"Each build ran on {how.schedules} schedule{'s' * (how.schedules > 1)}"
     start = f"with LDS and registers starting {'as noise' if how.noise else 'at zero'}"
-    sentences = ("This is a simulation on the CPU: no accelerator ran.", stand_in)
+    sentences = ("This is a simulation on the CPU: no accelerator ran.", stand_in, _MODEL)
     return Machine("sim", (*sentences, f"{runs}, {start}{', and was checked for races' * how.races}."))
 
 

@@ -320,6 +320,30 @@ def test_a_counter_left_by_an_earlier_launch_is_named():
 
 
 @triton.jit
+def look_back(flags, values, out):
+    """Reads every earlier program's value ahead of its flag, and uses it only once the flag was set."""
+    me, lane = tl.program_id(0), tl.arange(0, 64)
+    tl.store(values + me * 64 + lane, me + 1)
+    tl.atomic_xchg(flags + me, 1, sem="release")
+    missing, total = me, 0
+    while missing > 0:
+        is_set = tl.atomic_add(flags + lane, 0, mask=lane < me, sem="acquire")
+        seen = tl.load(values + lane * 64, mask=lane < me, other=0, volatile=True)
+        missing = tl.sum(((lane < me) & (is_set == 0)).to(tl.int32))
+        total = tl.sum(seen)
+    tl.store(out + me, total)
+
+
+@pytest.mark.parametrize("arch", support.ARCHS)
+def test_a_volatile_load_may_read_ahead_of_its_flag(arch):
+    for seed in range(8):
+        flags, values, out = np.zeros((3, 8 * 64), np.int32)
+        with Judge(arch, seed, races=True):
+            look_back[(8,)](flags, values, out, num_warps=1)
+        assert out[:8].tolist() == np.arange(8).cumsum().tolist()
+
+
+@triton.jit
 def add_under_stored_lock(total, lock):
     lane = tl.arange(0, 64)
     while tl.atomic_cas(lock, 0, 1) != 0:
