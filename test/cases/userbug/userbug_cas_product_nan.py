@@ -20,6 +20,7 @@ def kernel(out, index, x, BLOCK: tl.constexpr):
 
 
 KERNEL, GRID, NUM_WARPS = kernel, (2,), 1
+EXPECTED_OUTCOME = "deadlock"
 
 
 def args():

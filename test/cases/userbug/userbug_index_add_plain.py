@@ -13,6 +13,7 @@ def kernel(out, index, x, BLOCK: tl.constexpr):
 
 
 KERNEL, GRID, NUM_WARPS = kernel, (2,), 4
+EXPECTED_OUTCOME = "wrong"
 
 
 def args():
