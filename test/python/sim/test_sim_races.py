@@ -196,7 +196,6 @@ def test_stock_releases_without_a_barrier():
 #: These give right values, yet have a race in their source.
 RACY = {
     "origin_int_to_ptr_race": "a race on best.1. between",  # A plain load tests what atomics update.
-    "thread_id_wait_address": "does not acquire",  # Its wait is volatile.
 }
 
 
