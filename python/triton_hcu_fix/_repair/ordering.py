@@ -20,31 +20,32 @@ _MOST_ATTEMPTS = 4
 
 def through_stage(draft: Draft, metadata: Metadata, host: Host, pipeline: Pipeline) -> Attempt:
     """If the repair fails, the attempt is stock's and says why. An error is the host's own."""
-    stage = draft.due
-    for number in range(1, _MOST_ATTEMPTS + 1):
+    stage, stock_pipeline = draft.due, pipeline
+    for attempts_left in reversed(range(_MOST_ATTEMPTS)):
         try:
             draft = attempts.printed(draft)
             ready = _prepare(draft, host, pipeline)
-            attempt = ready.original and attempts.advance(ready, metadata, host, pipeline)
+            repaired = ready.original and attempts.advance(ready, metadata, host, pipeline)
         except Exception as error:
-            return attempts.stock(draft._replace(failure=error), stage, metadata, pipeline)
-        attempt = attempt or attempts.stock(ready, stage, metadata, pipeline)
+            draft = draft._replace(failure=error)
+            break
+        attempt = repaired or attempts.stock(ready, stage, metadata, pipeline)
         try:
             checked = attempts.prepare(f"after_{stage}", attempt.draft, host, pipeline)
             moved = checked.account.moved
             # A guess is only a reason to pin. Once that is done, it is another access that was rewritten.
-            moved = [each for each in moved if not (each.is_guess and each.key in host.target.pinned)]
-            if not moved or number == _MOST_ATTEMPTS:
+            moved = tuple(each for each in moved if not (each.is_guess and each.key in host.target.pinned))
+            if not moved or not attempts_left:
                 return attempt._replace(draft=_with_warnings(checked, moved))
             draft = _unspent(draft, ready)
         except Exception as error:
-            if not attempt.draft.original:
-                return attempt._replace(draft=attempt.draft._replace(failure=error))
-            return attempts.stock(attempt.draft._replace(failure=error), stage, metadata, pipeline)
+            draft = attempt.draft._replace(failure=error)
+            if not repaired:
+                return attempt._replace(draft=draft)
+            break
         host = host.with_target(pinned=host.target.pinned.union(each.key for each in moved))
-        if number == _MOST_ATTEMPTS - 1:
-            pipeline = pipeline.with_options(num_stages=1)
-    raise AssertionError
+        pipeline = pipeline.with_options(num_stages=1) if attempts_left == 1 else pipeline
+    return attempts.stock(draft, stage, metadata, stock_pipeline)
 
 
 def _prepare(draft: Draft, host: Host, pipeline: Pipeline) -> Draft:
