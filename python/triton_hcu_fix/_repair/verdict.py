@@ -58,9 +58,7 @@ class Verdict(NamedTuple):
     def publish(self, metadata: dict[str, Any], strict: bool) -> None:
         self.write(metadata)
         for warning in self.warnings:
-            notify.complain(
-                warning, strict and not record.is_advice(warning), next(iter(self.failures), None)
-            )
+            notify.complain(warning, strict, next(iter(self.failures), None))
 
 
 def _is_lasting(failure: Exception) -> bool:

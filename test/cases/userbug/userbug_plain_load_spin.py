@@ -1,5 +1,5 @@
-"""INCORRECT on purpose: spins on a plain load, which a compiler may read just once. It can hang, give a
-short count or pass by luck; check states what the author hoped for."""
+"""INCORRECT on purpose: spins on a plain load, which a compiler may read just once. The repair makes the
+load volatile, and warns."""
 
 import numpy as np
 import triton
@@ -18,7 +18,6 @@ def kernel(counter, seen, n):
 KERNEL = kernel
 GRID = (4,)
 NUM_WARPS = 1
-EXPECTED_OUTCOME = ("deadlock", "wrong")
 
 
 def args():

@@ -15,9 +15,15 @@ POLL = "poll_add_u32_late_arrival"
 MERGED = [POLL, "cas_mutex_tile_update", "poll_vector_masked_sum", "reduction_loop_no_atomics"]
 VOLATILE = ["volatile_i64_relay", "volatile_vector_all_gather"]
 #: LLVM 18 has no instruction for the f16 buffer atomic that stock's lowering makes of these.
-HCU_REFUSES = ["gluon_masked_f16_column", "gluon_masked_f16_repeats", "masked_f16_add_odd_tail"]
+HCU_REFUSES = [
+    "gluon_masked_f16_column",
+    "gluon_masked_f16_repeats",
+    "masked_f16_add_odd_tail",
+    "slow_masked_f16_add",
+]
 HCU_CASES = [name for name in support.CORRECT_CASES if name not in HCU_REFUSES]
-METAX_CASES = support.CORRECT_CASES
+#: At MetaX's three stages, this one outgrows LDS as stock too.
+METAX_CASES = [name for name in support.CORRECT_CASES if name != "false_warning_lds_full"]
 
 
 def is_irreducible(llvm_ir, tools):
@@ -34,8 +40,7 @@ def hcu(stand_in):
 
 @pytest.fixture(scope="module")
 def metax(stand_in):
-    """Not strict, since a scope that is narrowed draws a warning."""
-    return flagtree.build(stand_in("metax"), METAX, MERGED, METAX_CASES)
+    return flagtree.build(stand_in("metax") | STRICT, METAX, MERGED, METAX_CASES)
 
 
 @pytest.mark.parametrize("name", HCU_REFUSES)
@@ -104,7 +109,6 @@ def test_metax_repair_survives_mlir_opt_19(metax, name):
     kernel = metax["repaired"][name]
     assert kernel.get("error") is None
     assert (kernel["hcu_fix"]["profile"], kernel["hcu_fix"]["fallback"]) == ("portable", None)
-    assert all("scope" in warning for warning in kernel["hcu_fix"]["warnings"])
     assert not is_irreducible(kernel["llir"], "mlir19")
     assert not is_irreducible(kernel["final_ir"], "mlir19")
     assert outcomes(name, kernel, schedules=2) == {"ok"}

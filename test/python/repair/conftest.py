@@ -1,4 +1,5 @@
 import pytest
+from repair_support import BACKEND
 from triton_hcu_fix._repair.verdict import Verdict
 
 
@@ -15,3 +16,8 @@ def _strict(monkeypatch):
         publish(verdict, *arguments)
 
     monkeypatch.setattr(Verdict, "publish", refuse_fallback)
+
+
+@pytest.fixture(params=["hcu", "portable"])
+def profile(request, monkeypatch):
+    monkeypatch.setenv("TRITON_HCU_FIX_PROFILE", f"{BACKEND}={request.param}")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import triton
 from published.machine_code import looping
-from support import ARCHS, chip, launch, load_case
+from support import ARCHS, chip, launch, load_case, stock
 from triton_hcu_fix import sim
 from triton_hcu_fix._hosts import features
 from triton_hcu_fix.sim.internal import Judge
@@ -83,3 +83,13 @@ def barriers(compiled):
 
 def repairs(compiled):
     return compiled.metadata.hcu_fix["repairs"]
+
+
+FAILS = {"wrong", "deadlock", "timeout", "race"}
+
+
+def right_only_once_repaired(kernel, arguments, check, grid, arch="gfx90a", races=True, **options):
+    assert outcomes(kernel, arguments, check, grid, arch, races=races, **options) == {"ok"}
+    if TRITON == (3, 6):
+        with stock():
+            assert outcomes(kernel, arguments, check, grid, arch, 200, FAILS, races, **options) & FAILS

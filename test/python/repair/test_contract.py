@@ -5,7 +5,6 @@ import pytest
 import triton
 import triton.language as tl
 from repair_support import (
-    BACKEND,
     NEEDS_CV,
     TRITON,
     barriers,
@@ -13,23 +12,10 @@ from repair_support import (
     instructions,
     outcomes,
     repairs,
+    right_only_once_repaired,
     zeros,
 )
 from support import compile_case, compile_kernel, environment, stock
-
-FAILS = {"wrong", "deadlock", "timeout", "race"}
-
-
-@pytest.fixture(params=["hcu", "portable"])
-def profile(request, monkeypatch):
-    monkeypatch.setenv("TRITON_HCU_FIX_PROFILE", f"{BACKEND}={request.param}")
-
-
-def right_only_once_repaired(kernel, arguments, check, grid, arch="gfx90a", races=True, **options):
-    assert outcomes(kernel, arguments, check, grid, arch, races=races, **options) == {"ok"}
-    if TRITON == (3, 6):
-        with stock():
-            assert outcomes(kernel, arguments, check, grid, arch, 200, FAILS, races, **options) & FAILS
 
 
 @triton.jit(noinline=True)

@@ -61,12 +61,6 @@ def test_a_wait_that_cannot_end_is_still_a_deadlock(name):
     assert case_outcomes(name, schedules=8) == {"deadlock"}
 
 
-@pytest.mark.skipif(BACKEND == "hcu", reason="Hygon's lowering keeps a plain load in its loop")
-def test_a_wait_on_a_plain_load_is_not_mended():
-    with environment(TRITON_HCU_FIX="1"), pytest.warns(RuntimeWarning, match="endless-loop"):
-        assert "deadlock" in case_outcomes("userbug_plain_load_spin", until={"deadlock"})
-
-
 def test_masked_loads_in_a_loop_stay_reducible_without_buffer_ops():
     with environment(AMDGCN_USE_BUFFER_OPS="0"):
         assert irreducible_loops(compile_case("cv_volatile_vector_flags").asm["llir"]) == []

@@ -53,6 +53,9 @@ STOCK = {
     "wide_cas_claim_sys": "compile-error",
 }
 
+#: A wait on a plain load is a bug too, but one that the repair mends.
+WRONG_PROGRAMS = [name for name in support.CASES if name.startswith("userbug_") and "plain_load" not in name]
+
 
 def run(path, stock, arch="gfx90a", schedules=8, noise=False):
     return on_sim.run(
@@ -81,7 +84,7 @@ def test_a_correct_case_is_right_once_repaired(name):
         assert result.outcome == "ok", "\n".join(result.worst.explanation)
 
 
-@pytest.mark.parametrize("name", [name for name in support.CASES if name.startswith("userbug_")])
+@pytest.mark.parametrize("name", WRONG_PROGRAMS)
 def test_a_wrong_program_fails_as_it_says(name):
     expected = on_sim.validate(str(support.CASES[name]))
     assert "ok" not in expected.outcomes
