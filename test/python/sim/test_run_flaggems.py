@@ -11,16 +11,16 @@ SCRIPT = Path(__file__).parent / "scripts" / "flaggems_sort.py"
 pytestmark = pytest.mark.one_triton
 
 
-def sort(folder, mode):
+def sort(folder, mode, *options):
     path = [str(support.dependency("flaggems")), *filter(None, [os.environ.get("PYTHONPATH")])]
     variables = {"PYTHONPATH": os.pathsep.join(path), "GEMS_VENDOR": "amd", "FLAGGEMS_CACHE_DIR": str(folder)}
-    done = support.cli("run", SCRIPT, env={**variables, "TRITON_HCU_FIX": mode})
+    done = support.cli("run", *options, SCRIPT, env={**variables, "TRITON_HCU_FIX": mode})
     assert "Skipped registering" not in done.stderr
     return done
 
 
 def test_torch_sort_deadlocks_on_stock(tmp_path):
-    done = sort(tmp_path, "0")
+    done = sort(tmp_path, "0", "--no-races")  # Or a race would end the launch first.
     assert done.returncode == 1
     assert "sweep deadlocked" in done.stderr and "flag_gems/ops/sort.py" in done.stderr
 
