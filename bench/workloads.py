@@ -45,21 +45,27 @@ def report(names=(), arch=None):
         ["Measure, repaired against stock", "Kernels that miss it"],
         [[text, sum(goal in each for each in missed.values())] for goal, text in _GOALS.items()],
     )
-    ratios = {
-        name: repaired.instructions / stock.instructions
-        for name, (stock, repaired) in costs.items()
-        if stock.outcome == repaired.outcome == "ok"
-    }
-    if ratios:
-        mean, worst = statistics.geometric_mean(ratios.values()), max(ratios, key=ratios.get)
-        print(f"\nBoth builds are right on {len(ratios)} of {len(costs)} kernels. Of those, the ratio is")
-        print(f"{mean:.3f} in the geometric mean (goal: 1.00), and {ratios[worst]:.2f} at worst ({worst}).")
+    ran = {name: pair for name, pair in costs.items() if all(cost.instructions for cost in pair)}
+    right = {name: pair for name, pair in ran.items() if all(cost.outcome == "ok" for cost in pair)}
+    print(
+        f"\nBoth builds are right on {len(right)} of {len(costs)} kernels{_ratios(right)}. The goal is 1.00."
+    )
+    # On Hygon's memory model, stock can be wrong in any kernel that publishes a tile.
+    print(f"Both finish, with no waiting, on {len(ran)}{_ratios(ran)}.")
     if failed := [name for name, (_, repaired) in costs.items() if repaired.outcome != "ok"]:
         sys.exit(f"the repaired build fails: {', '.join(failed)}")
 
 
+def _ratios(costs):
+    if not costs:
+        return ""
+    ratios = {name: repaired.instructions / stock.instructions for name, (stock, repaired) in costs.items()}
+    mean, worst = statistics.geometric_mean(ratios.values()), max(ratios, key=ratios.get)
+    return f": the ratio is {mean:.3f} in the geometric mean, and {ratios[worst]:.2f} at worst ({worst})"
+
+
 def _cells(stock, repaired):
-    """Where stock is wrong on some schedule, the ratio stands in brackets and counts for nothing."""
+    """Where stock is wrong on some schedule, the ratio stands in brackets and sets no goal."""
 
     def change(field):
         old, new = getattr(stock, field), getattr(repaired, field)
