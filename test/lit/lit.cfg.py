@@ -1,43 +1,35 @@
 # ruff: noqa: F821
 import atexit
+import glob
 import importlib.util
 import os
 import shlex
 import shutil
 import sys
 import tempfile
-from pathlib import Path
 
 import lit.formats
 
-here = Path(__file__).parent
 config.name = "triton-hcu-fix"
 config.test_format = lit.formats.ShTest()
-config.suffixes = [".mlir", ".py"]
-config.excludes = ["lit.cfg.py", "emit.py"]
-config.test_source_root = str(here)
+config.test_source_root = os.path.dirname(__file__)
 scratch = tempfile.TemporaryDirectory(prefix="hcu-fix-lit-")
 config.test_exec_root = scratch.name
 atexit.register(scratch.cleanup)
 
-triton = importlib.util.find_spec("triton")
-if triton is None:
-    lit_config.fatal("these tests need Triton")
-# Triton's wheel ships FileCheck. A vendor's may not.
-filecheck = shutil.which(
-    "FileCheck", path=os.pathsep.join([str(Path(triton.origin).parent), os.environ["PATH"]])
-)
+for package in ("triton", "triton_hcu_fix"):
+    if importlib.util.find_spec(package) is None:
+        lit_config.fatal(f"these tests need {package}: install it and lit into one Python")
+
+# Upstream's later wheels ship FileCheck. Debian keeps it off PATH.
+folders = [*(os.path.join(each, "triton") for each in sys.path), *os.get_exec_path()]
+filecheck = shutil.which("FileCheck", path=os.pathsep.join([*folders, *glob.glob("/usr/lib/llvm-*/bin")]))
 if filecheck is None:
-    lit_config.fatal("these tests need FileCheck on PATH")
+    lit_config.fatal(
+        "these tests need LLVM's FileCheck, and this Triton ships none. Put the bin folder of the LLVM "
+        "that you build Triton with on PATH, or install your distribution's, such as llvm-18-tools"
+    )
+config.substitutions.append((r"(?<![\w/])FileCheck", shlex.quote(filecheck)))
 
-for name in ("PYTHONPATH", "FLAGTREE_BACKEND", "LD_PRELOAD", "ASAN_OPTIONS", "UBSAN_OPTIONS"):
-    if name in os.environ:
-        config.environment[name] = os.environ[name]
-config.environment.update(TRITON_CACHE_DIR=f"{scratch.name}/cache", TRITON_HCU_FIX="strict")
-
-python = shlex.quote(sys.executable)
-config.substitutions += [
-    ("%opt", f"{python} -m triton_hcu_fix opt"),
-    ("%emit", f"{python} {shlex.quote(str(here / 'emit.py'))}"),
-    (r"(?<![\w/])FileCheck", shlex.quote(filecheck)),
-]
+# A vendor's backend finds its tools by variables of its own.
+config.environment = {**os.environ, "TRITON_CACHE_DIR": os.path.join(scratch.name, "cache")}
