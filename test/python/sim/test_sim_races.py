@@ -208,9 +208,10 @@ def test_a_case_with_a_race_of_its_own_keeps_it(name):
 @pytest.mark.parametrize("arch", support.ARCHS)
 @pytest.mark.parametrize("name", [name for name in support.CORRECT_CASES if name not in RACY])
 def test_a_repaired_case_has_no_race(name, arch):
+    case = support.load_case(name)
     for seed in range(16 if support.full() else 2):
         with Judge(arch, seed, races=True) as device:
-            launch_case(name)
+            support.launch(device, case.KERNEL, case.GRID, case.args(), num_warps=case.NUM_WARPS)
         assert device.last.outcome == "ok"
 
 
