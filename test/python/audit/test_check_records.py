@@ -188,3 +188,11 @@ def test_a_build_that_is_not_fully_repaired_excuses_no_stock_one(findings, add, 
 def test_a_build_that_the_plugin_left_as_stock(findings, add, fallback, why):
     finding = findings(add("a", stock=True, hcu_fix={"profile": "off", "fallback": fallback}))[-1]
     assert finding["message"].endswith(f"left this build as stock because {why}.")
+
+
+@pytest.mark.filterwarnings("ignore:.*waits on a plain load")
+def test_a_plain_wait_is_an_error_as_stock_and_only_advice_once_repaired(check, add):
+    stock, repaired = add("a", "userbug_plain_load_spin", stock=True), add("b", "userbug_plain_load_spin")
+    assert (check(stock).status, check(repaired).status) == (1, 0)
+    [warning] = json.loads((repaired / "kernel.json").read_text())["hcu_fix"]["warnings"]
+    assert ADVICE in warning

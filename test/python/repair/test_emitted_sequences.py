@@ -78,7 +78,23 @@ def consume(flag, data, out, SCOPE: tl.constexpr):
 def watch(flag, data, out, SCOPE: tl.constexpr):
     while tl.load(flag, volatile=True) == 0:
         pass
-    tl.store(out + tl.arange(0, 256), 1)
+    tl.store(out + tl.arange(0, 256), tl.load(data + tl.arange(0, 256)))
+
+
+@triton.jit
+def count_arrival(flag, data, out, SCOPE: tl.constexpr):
+    lane = tl.arange(0, 256)
+    tl.store(data + lane, lane)
+    tl.atomic_add(flag, 1, scope=SCOPE)
+
+
+@triton.jit
+def store_flag(flag, data, out, SCOPE: tl.constexpr):
+    lane = tl.arange(0, 256)
+    turn = tl.load(out, volatile=True)
+    tl.store(data.to(tl.pointer_type(tl.int8)) + lane * 2, lane)
+    tl.debug_barrier()
+    tl.store(flag.to(tl.pointer_type(tl.int16)), turn)
 
 
 def build(kernel, arch, scope="sys"):
@@ -105,10 +121,10 @@ def holds(compiled, start, wanted, end):
     return ends == {len(wanted)}
 
 
-def release_holds(arch, scope):
+def release_holds(arch, scope, kernel=produce, start=STORE, end=ATOMIC):
     model = MODELS[arch]
     wanted = [model.stores_done, BARRIER, *model.release[scope == "sys"]]
-    return holds(build(produce, arch, scope), STORE, wanted, ATOMIC)
+    return holds(build(kernel, arch, scope), start, wanted, end)
 
 
 def acquire_holds(arch, scope):
@@ -122,10 +138,17 @@ def test_a_release_and_an_acquire(arch, scope):
 
 
 @pytest.mark.parametrize("arch", MODELS)
-def test_a_volatile_poll_reads_memory(arch):
-    code = [step.instruction for step in steps(build(watch, arch).asm["amdgcn"])]
-    polls = [each for each in code if re.match(LOAD, each)]
-    assert polls and all(MODELS[arch].volatile in each for each in polls)
+def test_a_volatile_poll_reads_memory_and_acquires(arch):
+    model, compiled = MODELS[arch], build(watch, arch)
+    poll, plain = f"{LOAD}.*{model.volatile}", f"{LOAD}(?!.*{model.volatile})"
+    # Where every wave polls and invalidates for itself, no barrier is needed.
+    assert holds(compiled, poll, [each for each in model.acquire[1] if each != LOADS], plain)
+
+
+@pytest.mark.parametrize("arch", MODELS)
+def test_a_producer_and_a_stored_flag_release(arch):
+    assert release_holds(arch, "gpu", count_arrival)
+    assert release_holds(arch, "sys", store_flag, f"{STORE}_(byte|b8)", f"{STORE}_(short|b16)")
 
 
 @pytest.mark.parametrize("arch", ["gfx942", "gfx1201"])
