@@ -225,7 +225,8 @@ def _of_loop(loop: Loop, needed: set[Origin]) -> Iterator[Fault]:
             "plain-load-wait",
             loop.places,
             "This loop waits on a plain load, so it can hang or be deleted.",
-            "The plugin cannot cure this. The kernel must change: wait on `tl.load(pointer, volatile=True)` "
+            "The plugin makes this work, with a warning. For other compilers, the kernel must change: "
+            "wait on `tl.load(pointer, volatile=True)` "
             "or on an atomic.",
         )
 

@@ -109,4 +109,4 @@ def test_a_kernel(listed, write, name):
     expected = [(number, rule) for number, line in lines for rule in line.partition("#")[2].split()]
     found = listed(path)
     assert [(each["line"], each["rule"]) for each in found] == expected
-    assert all(("cannot cure" in each["message"]) == (name == "a plain wait") for each in found)
+    assert all(("must change" in each["message"]) == (name == "a plain wait") for each in found)
