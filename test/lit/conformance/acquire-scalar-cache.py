@@ -1,7 +1,8 @@
-"""Symptom: a counter that a lock guards loses updates.
+"""Symptom: a scalar that is read after an acquire is stale, so a counter under a lock loses updates.
 Rule: no load after an acquire goes through the scalar cache, which an acquire does not refresh.
-Change: After an acquire, `AtomicRMWOpConversion` and `AtomicCASOpConversion` must emit something that LLVM
-    takes to write memory, such as empty assembly that clobbers it.
+Change: A lowering that makes a relaxed atomic and a fence of an acquire, as a predicated
+    `AtomicCASOpConversion` does, must also emit something that LLVM takes to write memory, such as empty
+    assembly that clobbers it.
 """
 
 # REQUIRES: amdgpu
@@ -17,7 +18,7 @@ import triton.language as tl
 
 @triton.jit
 def kernel(work):
-    while tl.atomic_xchg(work, 1) == 1:
+    while tl.atomic_cas(work, 0, 1) == 1:
         pass
     tl.store(work + 1, tl.load(work + 1) + 1)
     tl.debug_barrier()

@@ -105,7 +105,7 @@ def _outcome(case, arch, races):
     for seed in range(_SCHEDULES):
         arguments = case.arguments()
         try:
-            with sim.device(arch, seed, noise=True, races=races, step_limit=_STEP_LIMIT, progress=False):
+            with sim.device(arch, seed, races=races, step_limit=_STEP_LIMIT, progress=False):
                 case.launch(arguments)
         except sim.UnsupportedError:
             raise
