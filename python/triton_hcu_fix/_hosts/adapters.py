@@ -36,6 +36,10 @@ class Host(NamedTuple):
     def with_target(self, **changes: Any) -> "Host":
         return self._replace(target=self.target._replace(**changes))
 
+    def with_faults(self, *known: tuple[str, bool]) -> "Host":
+        """Each is a fault's name, and whether the host has it."""
+        return self.with_target(known_faults=self.target.known_faults + known)
+
 
 def installed() -> list[str]:
     """The names of the backends that Triton has discovered."""
@@ -61,13 +65,18 @@ def for_backend(backend: Any, settings: _settings.Settings, options: Any = None)
     is_cdna3_or_later = chip.family in ("CDNA3", "CDNA4")
     target = Target(
         for_chip(profile, arch) if settings.enabled else OFF,
-        Evidence(adapter.upstream, amdgpu, features.has_tle(), getattr(options, "num_stages", None) == 0),
+        Evidence(
+            adapter.upstream,
+            amdgpu,
+            features.has_tle(),
+            getattr(options, "num_stages", None) == 0,
+            features.has_cv_modifier(),
+        ),
         (*((name, True) for name in adapter.has), *((name, False) for name in adapter.lacks)),
         buffer_atomics=arch.startswith("gfx9") and _uses_buffer_atomics(names),
         # A vendor may lower any chip of its own as CDNA3, as Hygon does all of its.
         combines_lanes=is_cdna3_or_later or (amdgpu and not adapter.upstream),
         has_all_integer_atomics=is_cdna3_or_later and chip.memory_model == "amd",
-        has_cv_modifier=features.has_cv_modifier(),
         device_scope="agent" if amdgpu else "",
         lds_limit=chip.lds_bytes if amdgpu else adapter.lds_bytes,
         watchdog=settings.watchdog,

@@ -4,14 +4,19 @@ The host exports no MLIR symbols, so a module crosses as text in generic form, w
 without knowing the dialects. The host's parser verifies what comes back.
 """
 
+import contextlib
+import os
 import re
 import tempfile
+import threading
+from collections.abc import Iterator
 from typing import Any
 
 from .._support.errors import RepairError
 from .spellings import LDS_TYPES
 
 SCRATCH_SUFFIX = "-hcu-fix.mlir"
+_muting = threading.Lock()
 
 
 def _ir() -> Any:
@@ -92,3 +97,16 @@ def operations(module: Any) -> list[Any]:
     ops: list[Any] = []
     module.walk(ops.append)
     return ops
+
+
+@contextlib.contextmanager
+def muted() -> Iterator[None]:
+    """The host's parser writes its complaints straight to the process's stderr."""
+    with _muting, open(os.devnull, "wb") as nowhere:
+        stderr = os.dup(2)
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(stderr, 2)
+            os.close(stderr)

@@ -17,11 +17,14 @@ class Evidence(NamedTuple):
     has_tle: bool = False
     #: `num_stages` is zero, which asks for AMD's first pipeliner.
     has_first_pipeliner: bool = False
+    #: Loads can have the cache modifier `.cv`.
+    has_cv_modifier: bool = True
 
     orders_atomics: bool = False
     passes_results_on: bool = False
     stores_results_once: bool = False
     keeps_system_scope: bool = False
+    keeps_volatile: bool = False
     scans_each_copy: bool = False
     has_own_barrier_op: bool = False
     has_ttg_dialect: bool = False
@@ -44,6 +47,13 @@ class Fault(NamedTuple):
 
 
 TABLE = (
+    Fault(
+        "dropped-volatile",
+        "No flag or cache modifier makes a load volatile",
+        lambda host: (
+            not host.has_cv_modifier if host.amdgpu else host.is_other_vendor and not host.keeps_volatile
+        ),
+    ),
     Fault(
         "unordered-atomics",
         "No barrier stands before a release or after an acquire",
@@ -124,6 +134,12 @@ TABLE = (
         "ignored-loop-stages",
         "The pipeliner reads only the kernel's `num_stages`, and not a loop's own",
         lambda host: host.is_other_vendor or host.has_first_pipeliner,
+    ),
+    # Each kernel with such a load is its own probe.
+    Fault(
+        "unparsable-matrix-loads",
+        "The layout that `tt.matrix_load` gets in shared memory is printed in a form that has no parser",
+        lambda host: False,
     ),
 )
 BY_NAME = {fault.name: fault for fault in TABLE}

@@ -32,6 +32,16 @@ def well_formed(text: str) -> str:
     return _CLOSED_EARLY.sub(r"\1\2", text) if "}>, vecSize" in text else text
 
 
+def survives(module: Any) -> bool:
+    """Whether the host can parse what it prints of the module."""
+    try:
+        with bridge.muted():
+            parse(generic_text(module), module.context)
+    except RepairError:
+        return False
+    return True
+
+
 def parse(text: str, context: Any) -> Any:
     """The module that `generic_text` or the passes printed."""
     return bridge.from_text(_EXTRA_BLOCK.sub("", text), context)

@@ -4,10 +4,8 @@ A guess would not do: a host that is told the wrong shape for its LDS descriptor
 """
 
 import contextlib
-import os
 import re
-import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from string import Template
 from typing import Any, NamedTuple
 
@@ -39,7 +37,11 @@ _ATOMICS = """
         : (tensor<2x!tt.ptr<i32>, #one>, tensor<2xi32, #one>) -> tensor<2xi32, #one>
     tt.store %cells, %old : tensor<2x!tt.ptr<i32>, #one>
 """
-_SYSTEM_ATOMIC = "%wide = tt.atomic_rmw and, relaxed, sys, %cell, %value : (!tt.ptr<i32>, i32) -> i32"
+#: What AMD's lowering and its descendants make of these is known.
+_OFF_AMD = """
+    %seen = tt.load %cell {isVolatile = true} : !tt.ptr<i32>
+    %wide = tt.atomic_rmw and, relaxed, sys, %cell, %seen : (!tt.ptr<i32>, i32) -> i32
+"""
 #: A host that scans each copy by itself takes the lane's number modulo 8. Nothing else here has cause to.
 _SCAN = """
     %cells = tt.splat %cell : !tt.ptr<i32> -> tensor<8x!tt.ptr<i32>, #one>
@@ -75,14 +77,13 @@ class Findings(NamedTuple):
 
 
 _found: dict[tuple[str, bool], Findings] = {}
-_muting = threading.Lock()
 
 
 def examine(host: Host, pipeline: Pipeline, module: Any, dialect: str, has_scan: bool) -> Findings:
     """`module` is TTGIR in that dialect, and lends its context and chip. Raises `RepairError`."""
     key = (host.name, host.target.amdgpu)
     if (found := _found.get(key)) is None:
-        body = _ATOMICS if host.target.amdgpu else _ATOMICS + _SYSTEM_ATOMIC
+        body = _ATOMICS if host.target.amdgpu else _ATOMICS + _OFF_AMD
         lds_type, kernel = _parse_kernel(module, dialect, body, LDS_TYPES[dialect])
         spelling = Spelling(bridge.barrier_op(module.context), dialect, lds_type, 0, features.has_unsplat())
         try:
@@ -118,6 +119,7 @@ def _read(body: str, spelling: Spelling) -> Findings:
         "passes_results_on": bool(after and re.search(_BARRIER, after[0])),
         "stores_results_once": len(_LDS_STORE.findall(hand_over)) == 1,
         "keeps_system_scope": bool(after) and not _SCOPED_AND.search(body),
+        "keeps_volatile": "volatile" in body,
         "has_own_barrier_op": spelling.barrier_op != Spelling().barrier_op,
         "has_ttg_dialect": spelling.dialect == Spelling().dialect,
     }
@@ -135,21 +137,8 @@ def _parse_kernel(module: Any, dialect: str, body: str, lds_types: Sequence[str]
             buffer=Template(lds_type).substitute(contents="1xi32", order="0"),
             body=body,
         )
-        with contextlib.suppress(RepairError), _muted():
+        with contextlib.suppress(RepairError), bridge.muted():
             return lds_type, bridge.from_text(text, module.context)
     raise RepairError(
         f"Triton {version.text()} is unlike any that this plugin knows: it spells TTGIR otherwise"
     )
-
-
-@contextlib.contextmanager
-def _muted() -> Iterator[None]:
-    """The host's parser writes its complaints straight to the process's stderr."""
-    with _muting, open(os.devnull, "wb") as nowhere:
-        stderr = os.dup(2)
-        os.dup2(nowhere.fileno(), 2)
-        try:
-            yield
-        finally:
-            os.dup2(stderr, 2)
-            os.close(stderr)

@@ -60,6 +60,9 @@ ADAPTERS = {
         chained_stages=True,
         lacks=("repeated-cas", "ignored-loop-stages"),
     ),
+    "mthreads": Adapter(
+        "Moore Threads", "volatile", offline_targets=(("musa", "ph1", 32),), chained_stages=True
+    ),
     "amd": Adapter(
         "AMD", "hcu", offline_targets=(("hip", "gfx90a", 64),), upstream=True, chained_stages=True
     ),

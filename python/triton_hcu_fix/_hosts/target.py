@@ -28,8 +28,6 @@ class Target(NamedTuple):
     combines_lanes: bool = False
     #: Every integer atomic works on every kind of memory, and not only add, swap and CAS.
     has_all_integer_atomics: bool = False
-    #: Loads can have the cache modifier `.cv`.
-    has_cv_modifier: bool = True
     #: LLVM's name for the device's scope. Empty if the host does not make LLVM's own atomics.
     device_scope: str = ""
     #: The bytes of LDS that a workgroup can have, if known.
@@ -50,8 +48,17 @@ class Target(NamedTuple):
         return self.evidence.amdgpu
 
     @property
+    def has_cv_modifier(self) -> bool:
+        return self.evidence.has_cv_modifier
+
+    @property
     def gfx9_instructions(self) -> bool:
         return PROFILES[self.profile].gfx9_instructions
+
+    @property
+    def needs_volatile(self) -> bool:
+        """The profile leaves alone every kernel that has no volatile load."""
+        return PROFILES[self.profile].families == ("volatile",)
 
     def has(self, fault: str) -> bool:
         return dict(self.known_faults).get(fault, faults.BY_NAME[fault].is_present(self.evidence))

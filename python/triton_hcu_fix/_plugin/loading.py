@@ -8,7 +8,7 @@ from .._hosts import adapters, features
 from .._support import extensions, notify
 from .._support import settings as _settings
 from .._support.profiles import OFF
-from .._support.record import UNAUDITED, DamagedRecord, Record, is_advice
+from .._support.record import UNAUDITED, DamagedRecord, Record
 
 #: (pid, hash) of each kernel that the log has named. A forked worker names its own again.
 _logged: set[tuple[int, str]] = set()
@@ -41,7 +41,7 @@ def announce(name: str, kernel_hash: str, record: Record) -> None:
         repairs = ", ".join(record.repairs) or "none"
         notify.log(f"pid {os.getpid()} loaded kernel {name}, profile {record.profile}, repairs: {repairs}")
     for warning in record.warnings:
-        notify.complain(warning, settings.strict and not is_advice(warning))
+        notify.complain(warning, settings.strict)
     if record.audit == UNAUDITED and not record.is_stock and (failure := extensions.analysis_failure()):
         notify.complain(failure, settings.strict)
 

@@ -31,6 +31,9 @@ def through_stage(draft: Draft, metadata: Metadata, host: Host, pipeline: Pipeli
             break
         attempt = repaired or attempts.stock(ready, stage, metadata, pipeline)
         try:
+            if attempts_left and _has_unreadable_matrix_load(ready, attempt.draft):
+                draft, host = _unspent(draft, ready), host.with_faults(("unparsable-matrix-loads", True))
+                continue
             checked = attempts.prepare(f"after_{stage}", attempt.draft, host, pipeline)
             moved = checked.account.moved
             # A guess is only a reason to pin. Once that is done, it is another access that was rewritten.
@@ -56,6 +59,11 @@ def _prepare(draft: Draft, host: Host, pipeline: Pipeline) -> Draft:
         return draft
     draft = draft._replace(ttir=str(draft.module) if draft.triage.may_synchronise else None)
     return attempts.prepare("before_ttgir", draft, host, pipeline)
+
+
+def _has_unreadable_matrix_load(before: Draft, after: Draft) -> bool:
+    is_at_risk = before.due == "ttgir" and '"tt.matrix_load"' in (before.text or "")
+    return is_at_risk and before.account.synchronises and not printing.survives(after.module)
 
 
 def _unspent(draft: Draft, ready: Draft) -> Draft:

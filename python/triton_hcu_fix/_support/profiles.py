@@ -14,8 +14,9 @@ class Profile(NamedTuple):
 
 OFF = "off"
 PROFILES = {
-    "hcu": Profile(("common", "lowering"), gfx9_instructions=True, fallback="portable"),
-    "portable": Profile(("common", "lowering")),
-    "ppu": Profile(("common", "promoted_polls")),
+    "hcu": Profile(("volatile", "common", "lowering"), gfx9_instructions=True, fallback="portable"),
+    "portable": Profile(("volatile", "common", "lowering")),
+    "ppu": Profile(("volatile", "common", "promoted_polls")),
+    "volatile": Profile(("volatile",)),
     OFF: Profile(),
 }
