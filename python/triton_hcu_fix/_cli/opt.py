@@ -1,8 +1,10 @@
 """`opt`: runs passes on MLIR text."""
 
 import argparse
+import contextlib
 import re
 import sys
+from types import SimpleNamespace
 from typing import Any
 
 from .._hosts import adapters, bridge, faults, printing
@@ -34,21 +36,43 @@ def configure(parser: argparse.ArgumentParser) -> None:
             metavar="F",
             help=f"take the compiler to {verb} this fault; may be repeated",
         )
+    parser.add_argument(
+        "--chip", help="repair for this chip, such as gfx942 or 80 (default: the target's own)"
+    )
+    parser.add_argument("--no-cv", action="store_true", help="take the compiler to have no .cv loads")
+    parser.add_argument("--no-assembly", action="store_true", help="take it to refuse inline assembly")
+    parser.add_argument(
+        "--pin",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help='take it to have moved the load or store at loc("hcu_fix.NAME"); may be repeated',
+    )
     parser.add_argument("file", nargs="?", default="-", metavar="FILE", help="TTIR or TTGIR (default: stdin)")
 
 
 def main(args: argparse.Namespace) -> int:
     _settings.validated()
     _check_names(args.passes or [])
+    if args.chip is not None and not re.fullmatch(r"gfx[0-9a-f]+|[0-9]+", args.chip):
+        raise InputError(f"--chip takes a name such as gfx942, or a number such as 80, not {args.chip!r}")
     name = "<stdin>" if args.file == "-" else args.file
     if both := sorted(set(args.fault) & set(args.no_fault)):
         raise InputError(f"--fault and --no-fault both name {both[0]}")
     known = tuple((fault, fault in args.fault) for fault in (*args.fault, *args.no_fault))
+    # Analysis/Places.cpp makes these keys: a read or a write, and its location.
+    pinned = frozenset(f"{kind}hcu_fix.{place} " for place in args.pin for kind in "RW")
+    facts: dict[str, Any] = {"pinned": pinned, "takes_assembly": not args.no_assembly}
+    if args.no_cv:
+        facts["has_cv_modifier"] = False
     text = _read(args.file, name)
+    for place in args.pin:
+        if f'"hcu_fix.{place}"' not in text:
+            raise InputError(f'{name} has no loc("hcu_fix.{place}") to pin')
     # The host's parser and verifier write to the process's stderr, and abort on some bad input.
     with Child() as child:
         try:
-            output, warnings = child.call(_run, text, args.passes, args.profile, known)
+            output, warnings = child.call(_run, text, args.passes, args.profile, args.chip, known, facts)
         except (RepairError, Lost) as error:
             raise InputError(f"{name}: {_with_line(child.native_error()) or error}") from error
     for warning in warnings:
@@ -74,11 +98,11 @@ def _read(path: str, name: str) -> str:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise InputError(f"{name} is larger than the limit of {MAX_BYTES // 2**20} MiB")
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = data.decode("utf-8-sig")
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror}") from error
     except UnicodeDecodeError as error:
-        raise InputError(f"{name} is not text") from error
+        raise InputError(f"{name} is not UTF-8 text") from error
     if not text.strip():
         raise InputError(f"{name} is empty")
     return text
@@ -90,20 +114,26 @@ def _with_line(error: str) -> str:
 
 
 def _run(
-    text: str, passes: list[str] | None, profile: str | None, known: tuple[tuple[str, bool], ...]
+    text: str,
+    passes: list[str] | None,
+    profile: str | None,
+    chip: str | None,
+    known: tuple[tuple[str, bool], ...],
+    facts: dict[str, Any],
 ) -> tuple[str, tuple[str, ...]]:
-    backend, pipeline, context = _backend_for(text)
+    backend, pipeline, context = backend_for(text)
     module = bridge.from_text(printing.well_formed(text), context)
     # The passes run whatever the switch says, since that is what was asked for.
-    host = adapters.for_backend(backend, _settings.current()._replace(mode="1"))
+    host = adapters.for_backend(backend, _settings.current()._replace(mode="1"), SimpleNamespace(arch=chip))
     host = host.with_target(profile=profile or host.profile, known_faults=host.target.known_faults + known)
+    host = host.with_target(**facts)
     points = ("before_lowering",) if bridge.gpu_dialect(module) else ("frontend", "before_ttgir")
     module, account = _repair.run(passes or _repair.names_at(host.profile, *points), module, host, pipeline)
     return str(module) if "loc(" in text else bridge.text_without_locations(module) + "\n", account.warnings
 
 
-def _backend_for(text: str) -> tuple[Any, Pipeline, Any]:
-    """The backend that the text names, or else AMD's, with its stages and a context of its dialects."""
+def backend_for(text: str) -> tuple[Any, Pipeline, Any]:
+    """The backend that the text names, or else an installed one, with its stages and its dialects."""
     try:
         from triton._C.libtriton import ir
         from triton.backends.compiler import GPUTarget
@@ -113,12 +143,16 @@ def _backend_for(text: str) -> tuple[Any, Pipeline, Any]:
 
     named = re.search(r'(?:ttg|triton_gpu)\.target"? = "(\w+):(\w+)"', text)
     kind, arch = named.groups() if named else ("hip", "gfx90a")
-    context = ir.context()
-    ir.load_dialects(context)
-    try:
-        chip = int(arch) if arch.isdecimal() else arch
-        backend = make_backend(GPUTarget(kind, chip, 64 if arch.startswith("gfx9") else 32))
-        backend.load_dialects(context)
-        return backend, Pipeline.default(backend), context
-    except (RuntimeError, AssertionError, TypeError, ValueError) as error:
-        raise InputError(f"this Triton has no backend for {kind}:{arch}") from error
+    chip = int(arch) if arch.isdecimal() else arch
+    installed = [row for name, row in adapters.ADAPTERS.items() if name in adapters.installed()]
+    # A vendor's module may name another's target: MetaX's says "cuda:80".
+    own = [each for row in installed for each in row.offline_targets if not named or each[1] == chip]
+    own = own if kind == "cuda" or not named else [each for each in own if each[0] == kind]
+    for target in (*own, (kind, chip, 64 if arch.startswith("gfx9") else 32)):
+        with contextlib.suppress(RuntimeError, AssertionError, TypeError, ValueError):
+            backend = make_backend(GPUTarget(*target))
+            context = ir.context()
+            ir.load_dialects(context)
+            backend.load_dialects(context)
+            return backend, Pipeline.default(backend), context
+    raise InputError(f"this Triton has no backend for {kind}:{arch}")

@@ -1,4 +1,4 @@
-// RUN: %opt --pass avoid-scalar-cache %s | FileCheck %s --implicit-check-not=inline_asm
+// RUN: %opt --chip gfx90a --pass avoid-scalar-cache %s | FileCheck %s --implicit-check-not=inline_asm
 
 module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.target = "hip:gfx90a", "ttg.threads-per-warp" = 64 : i32} {
   // CHECK-LABEL: @only_an_acquire
@@ -19,6 +19,13 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
       %old = tt.atomic_cas acq_rel, gpu, %p, %n, %n : (!tt.ptr<i32>, i32, i32) -> i32
       scf.yield
     } {hcu_fix.leader}
+    tt.return
+  }
+
+  // CHECK-LABEL: @release_is_unchanged
+  // CHECK-NEXT: tt.atomic_rmw add, release
+  tt.func @release_is_unchanged(%p: !tt.ptr<i32>, %n: i32) {
+    %old = tt.atomic_rmw add, release, gpu, %p, %n : (!tt.ptr<i32>, i32) -> i32
     tt.return
   }
 }

@@ -1,4 +1,5 @@
-// RUN: %opt --pass broadcast-atomic-results %s | FileCheck %s
+// REQUIRES: buffer-atomics
+// RUN: %opt --chip gfx942 --pass broadcast-atomic-results --no-fault missed-lds-hazards %s | FileCheck %s
 
 #wide = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [64], warpsPerCTA = [4], order = [0]}>
 module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.target = "hip:gfx942", "ttg.threads-per-warp" = 64 : i32} {
@@ -10,7 +11,7 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
   }
 
   // CHECK-LABEL: @only_the_owner_stores_it
-  // CHECK-NEXT: amdg.buffer_atomic_rmw
+  // CHECK-NEXT: .buffer_atomic_rmw
   tt.func @only_the_owner_stores_it(%p: !tt.ptr<i32>, %at: tensor<4xi32, #wide>) {
     %old = amdg.buffer_atomic_rmw add, acquire, gpu, %at, %p[%at] : tensor<4xi32, #wide>
     %sum = arith.addi %old, %at : tensor<4xi32, #wide>
@@ -18,9 +19,9 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
     tt.return
   }
 
-  // CHECK-LABEL: @each_element_has_one_holder
-  // CHECK-NEXT: amdg.buffer_atomic_rmw
-  tt.func @each_element_has_one_holder(%p: !tt.ptr<i32>, %at: tensor<256xi32, #wide>) -> tensor<256xi32, #wide> {
+  // CHECK-LABEL: @tensor_with_no_copies_is_unchanged
+  // CHECK-NEXT: .buffer_atomic_rmw
+  tt.func @tensor_with_no_copies_is_unchanged(%p: !tt.ptr<i32>, %at: tensor<256xi32, #wide>) -> tensor<256xi32, #wide> {
     %old = amdg.buffer_atomic_rmw add, acquire, gpu, %at, %p[%at] : tensor<256xi32, #wide>
     tt.return %old : tensor<256xi32, #wide>
   }

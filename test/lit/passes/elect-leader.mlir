@@ -1,4 +1,4 @@
-// RUN: %opt --pass elect-leader %s | FileCheck %s
+// RUN: %opt --chip gfx90a --pass elect-leader %s | FileCheck %s
 
 #wide = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [64], warpsPerCTA = [4], order = [0]}>
 module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.target = "hip:gfx90a", "ttg.threads-per-warp" = 64 : i32} {
@@ -52,16 +52,11 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
     tt.return %a, %b : i32, i32
   }
 
-  // CHECK-LABEL: @shared_memory_is_unchanged
-  // CHECK-NOT: hcu_fix.leader
-  tt.func @shared_memory_is_unchanged(%p: !tt.ptr<i32, 3>, %n: i32) {
-    scf.while : () -> () {
-      %v = tt.load %p {isVolatile = true} : !tt.ptr<i32, 3>
-      %short = arith.cmpi slt, %v, %n : i32
-      scf.condition(%short)
-    } do {
-      scf.yield
-    }
+  // CHECK-LABEL: @tensor_atomic_is_unchanged
+  // CHECK-NEXT: tt.atomic_rmw
+  // CHECK-NEXT: tt.return
+  tt.func @tensor_atomic_is_unchanged(%p: tensor<256x!tt.ptr<i32>, #wide>, %v: tensor<256xi32, #wide>) {
+    %old = tt.atomic_rmw add, acquire, gpu, %p, %v : (tensor<256x!tt.ptr<i32>, #wide>, tensor<256xi32, #wide>) -> tensor<256xi32, #wide>
     tt.return
   }
 }

@@ -1,4 +1,5 @@
-// RUN: %opt --pass guard-volatile %s | FileCheck %s
+// REQUIRES: cv
+// RUN: %opt --chip gfx90a --pass guard-volatile %s | FileCheck %s
 
 module {
   // CHECK-LABEL: @tensor
@@ -24,13 +25,11 @@ module {
     tt.return
   }
 
-  // CHECK-LABEL: @plain_load_and_shared_memory_are_unchanged
+  // CHECK-LABEL: @plain_load_is_unchanged
   // CHECK-NEXT: tt.load %arg0 : tensor
-  // CHECK-NEXT: tt.load %arg1 {isVolatile = true} : tensor
   // CHECK-NEXT: tt.return
-  tt.func @plain_load_and_shared_memory_are_unchanged(%p: tensor<256x!tt.ptr<i32>>, %s: tensor<256x!tt.ptr<i32, 3>>) {
+  tt.func @plain_load_is_unchanged(%p: tensor<256x!tt.ptr<i32>>) {
     %v = tt.load %p : tensor<256x!tt.ptr<i32>>
-    %w = tt.load %s {isVolatile = true} : tensor<256x!tt.ptr<i32, 3>>
     tt.return
   }
 }

@@ -1,6 +1,6 @@
-// RUN: %opt --pass keep-atomic-polls %s | FileCheck %s
+// RUN: %opt --chip 80 --pass keep-atomic-polls %s | FileCheck %s
 
-module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.target = "cuda:80", "ttg.threads-per-warp" = 32 : i32} {
+module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.target = "hip:gfx90a", "ttg.threads-per-warp" = 64 : i32} {
   // CHECK-LABEL: @zeros
   // CHECK:      tt.atomic_rmw add, acq_rel, gpu
   // CHECK-NEXT: tt.atomic_rmw fadd, acq_rel, sys

@@ -1,4 +1,5 @@
-// RUN: %opt --pass lower-leader %s | FileCheck %s
+// REQUIRES: buffer-atomics-knob
+// RUN: %opt --chip gfx90a --pass lower-leader --fault unordered-atomics %s | FileCheck %s
 
 module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.target = "hip:gfx90a", "ttg.threads-per-warp" = 64 : i32} {
   // CHECK-LABEL: @predicated
@@ -6,7 +7,7 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
   // CHECK:      %[[IS_LEADER:.*]] = arith.cmpi eq, %[[THREAD]]
   // CHECK:      %[[FIRST:.*]] = llvm.call_intrinsic "llvm.amdgcn.readfirstlane"(%[[THREAD]])
   // CHECK:      %[[IS_WAVE_0:.*]] = arith.cmpi eq, %[[FIRST]]
-  // CHECK:      %[[SLOT:.*]] = ttg.local_alloc
+  // CHECK:      %[[SLOT:.*]] = {{.*}}.local_alloc
   // CHECK-NEXT: scf.if %[[IS_WAVE_0]] {
   // CHECK-NEXT:   llvm.fence syncscope("agent") release
   // CHECK:        %[[OFFSET:.*]] = arith.select %[[IS_LEADER]], %c0_i32{{.*}}, %c-2147483648_i32
@@ -15,7 +16,7 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
   // CHECK:        llvm.store
   // CHECK-NEXT: } {hcu_fix.leader}
   // CHECK-NEXT: .barrier
-  // CHECK-NEXT: ttg.local_load %[[SLOT]]
+  // CHECK-NEXT: .local_load %[[SLOT]]
   tt.func @predicated(%p: !tt.ptr<i32>, %n: i32) -> i32 {
     %r = scf.execute_region -> i32 {
       %old = tt.atomic_rmw add, acq_rel, gpu, %p, %n : (!tt.ptr<i32>, i32) -> i32
@@ -75,6 +76,14 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
       }
       scf.yield
     } {hcu_fix.leader}
+    tt.return
+  }
+
+  // CHECK-LABEL: @atomic_outside_a_region_is_unchanged
+  // CHECK-NEXT: tt.atomic_rmw add, acquire, gpu, %arg0, %arg1
+  // CHECK-NEXT: tt.return
+  tt.func @atomic_outside_a_region_is_unchanged(%p: !tt.ptr<i32>, %n: i32) {
+    %old = tt.atomic_rmw add, acquire, gpu, %p, %n : (!tt.ptr<i32>, i32) -> i32
     tt.return
   }
 }

@@ -1,4 +1,4 @@
-// RUN: %opt --pass order-atomics %s | FileCheck %s --implicit-check-not=.barrier --implicit-check-not=waitcnt
+// RUN: %opt --chip gfx90a --pass order-atomics --fault unordered-atomics %s | FileCheck %s --implicit-check-not=.barrier --implicit-check-not=waitcnt
 
 #wide = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [64], warpsPerCTA = [4], order = [0]}>
 !pointers = tensor<256x!tt.ptr<i32>, #wide>
@@ -22,8 +22,8 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
   }
 
   // Thread 0 makes both the store and the atomic, and nothing follows.
-  // CHECK-LABEL: @only_the_leader_has_written
-  tt.func @only_the_leader_has_written(%flag: !tt.ptr<i32>, %n: i32) {
+  // CHECK-LABEL: @leaders_own_writes_are_unchanged
+  tt.func @leaders_own_writes_are_unchanged(%flag: !tt.ptr<i32>, %n: i32) {
     tt.store %flag, %n : !tt.ptr<i32>
     %a = tt.atomic_rmw add, acq_rel, gpu, %flag, %n : (!tt.ptr<i32>, i32) -> i32
     tt.return

@@ -1,3 +1,4 @@
+// REQUIRES: cv
 // RUN: %opt --pass pin-cv-loads %s | FileCheck %s
 
 module {
@@ -20,5 +21,12 @@ module {
       scf.yield
     }
     tt.return
+  }
+
+  // CHECK-LABEL: @other_modifier_is_unchanged
+  // CHECK-NOT: isVolatile
+  tt.func @other_modifier_is_unchanged(%p: !tt.ptr<i32>) -> i32 {
+    %v = tt.load %p cacheModifier = cg : !tt.ptr<i32>
+    tt.return %v : i32
   }
 }

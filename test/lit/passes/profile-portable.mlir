@@ -1,4 +1,4 @@
-// RUN: %opt --profile portable %s | FileCheck %s --implicit-check-not=buffer.atomic --implicit-check-not=readfirstlane
+// RUN: %opt --chip gfx90a --profile portable --fault repeated-cas %s | FileCheck %s --implicit-check-not=buffer.atomic --implicit-check-not=readfirstlane
 
 // The host keeps its own atomics, except a CAS, whose order and scope it would ignore.
 module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 1 : i32, ttg.target = "hip:gfx90a", "ttg.threads-per-warp" = 64 : i32} {
@@ -6,7 +6,7 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 1 : i32, ttg.targ
   // CHECK: scf.while
   // CHECK:   llvm.cmpxchg %{{[0-9]+}}, %arg1, %arg2 acquire acquire
   // CHECK:   .barrier
-  // CHECK:   ttg.local_load
+  // CHECK:   .local_load
   // CHECK:   "llvm.donothing"
   // CHECK: tt.atomic_rmw exch, release
   tt.func @lock(%p: !tt.ptr<i32>, %free: i32, %held: i32) {

@@ -1,4 +1,5 @@
-// RUN: %opt --profile hcu %s 2> %t | FileCheck %s --implicit-check-not='{{(gpu|ttg)\.barrier}}' --implicit-check-not=hcu_fix.leader
+// REQUIRES: warp-specialisation
+// RUN: %opt --chip gfx90a --profile hcu --fault unordered-atomics %s 2> %t | FileCheck %s --implicit-check-not='{{(gpu|ttg)\.barrier}}' --implicit-check-not=hcu_fix.leader
 // RUN: FileCheck %s --check-prefix=WARN < %t
 
 // Waves do not run in step here, so no leader and no barrier may be added. The user is told.

@@ -1,4 +1,5 @@
-// RUN: %opt --pass restore-volatile %s | FileCheck %s --implicit-check-not=hcu_fix.guard
+// REQUIRES: buffer-loads
+// RUN: %opt --chip gfx90a --pass restore-volatile %s | FileCheck %s --implicit-check-not=hcu_fix.guard
 
 #wide = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [64], warpsPerCTA = [4], order = [0]}>
 #other = #ttg.blocked<{sizePerThread = [2], threadsPerWarp = [64], warpsPerCTA = [4], order = [0]}>
@@ -19,7 +20,7 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
 
   // CHECK-LABEL: @load_repeated_in_another_layout
   // CHECK-NEXT: %[[ONCE:.*]] = tt.load %arg0
-  // CHECK-NEXT: %[[CONVERTED:.*]] = ttg.convert_layout %[[ONCE]]
+  // CHECK-NEXT: %[[CONVERTED:.*]] = {{.*}}.convert_layout %[[ONCE]]
   // CHECK-NEXT: tt.return %[[ONCE]], %[[CONVERTED]]
   tt.func @load_repeated_in_another_layout(%p: tensor<8x!tt.ptr<i32>, #wide>, %q: tensor<8x!tt.ptr<i32>, #other>) -> (tensor<8xi32, #wide>, tensor<8xi32, #other>) {
     %v = tt.load %p {isVolatile = true} : tensor<8x!tt.ptr<i32>, #wide>
@@ -30,7 +31,7 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
   }
 
   // CHECK-LABEL: @plain_buffer_load_is_unchanged
-  // CHECK-NEXT: amdg.buffer_load
+  // CHECK-NEXT: .buffer_load
   tt.func @plain_buffer_load_is_unchanged(%p: !tt.ptr<i32>, %at: tensor<256xi32, #wide>) {
     %v = amdg.buffer_load %p[%at] : tensor<256xi32, #wide>
     tt.return

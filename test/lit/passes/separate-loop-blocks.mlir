@@ -1,4 +1,4 @@
-// RUN: %opt --pass separate-loop-blocks %s | FileCheck %s
+// RUN: %opt --chip gfx90a --pass separate-loop-blocks %s | FileCheck %s
 
 // Nothing here synchronises, so only loops that merging can break are touched.
 #wide = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [64], warpsPerCTA = [4], order = [0]}>

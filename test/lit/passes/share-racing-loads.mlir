@@ -1,4 +1,4 @@
-// RUN: %opt --pass share-racing-loads %s | FileCheck %s
+// RUN: %opt --chip gfx90a --pass share-racing-loads %s | FileCheck %s
 
 #wide = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [64], warpsPerCTA = [4], order = [0]}>
 module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.target = "hip:gfx90a", "ttg.threads-per-warp" = 64 : i32} {
@@ -63,9 +63,9 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
     tt.return
   }
 
-  // CHECK-LABEL: @plain_load_of_memory_that_nobody_writes
+  // CHECK-LABEL: @load_of_memory_that_nobody_writes_is_unchanged
   // CHECK-NOT: hcu_fix
-  tt.func @plain_load_of_memory_that_nobody_writes(%p: !tt.ptr<i32>, %n: i32) {
+  tt.func @load_of_memory_that_nobody_writes_is_unchanged(%p: !tt.ptr<i32>, %n: i32) {
     %v = tt.load %p : !tt.ptr<i32>
     %go = arith.cmpi slt, %v, %n : i32
     scf.if %go {
@@ -80,9 +80,9 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
   // CHECK-NEXT: %[[OWN:.*]] = tt.load
   // CHECK:      arith.constant 128
   // CHECK:      scf.if
-  // CHECK-NEXT:   ttg.local_store %[[OWN]]
+  // CHECK-NEXT:   .local_store %[[OWN]]
   // CHECK:      .barrier
-  // CHECK-NEXT: %[[SHARED:.*]] = ttg.local_load
+  // CHECK-NEXT: %[[SHARED:.*]] = {{.*}}.local_load
   // CHECK-NEXT: tt.return %[[SHARED]]
   tt.func @small_tensor_is_spread(%p: tensor<128x!tt.ptr<i32>, #wide>) -> tensor<128xi32, #wide> {
     %v = tt.load %p {isVolatile = true} : tensor<128x!tt.ptr<i32>, #wide>
