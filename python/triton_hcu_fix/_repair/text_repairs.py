@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from .._hosts.target import Target
 from .._support.record import Change
-from . import bare_barriers, byte_loads, write_backs
+from . import bare_barriers, byte_loads, kernel_ids, write_backs
 from .passes import Account
 
 
@@ -36,6 +36,13 @@ TABLE = (
         lambda target: target.has("bare-barriers"),
         bare_barriers.await_lds,
         "each wave now finishes its accesses to shared memory before a barrier",
+    ),
+    TextRepair(
+        "keep-kernel-id",
+        "llir",
+        lambda target: target.amdgpu and not target.evidence.upstream,
+        kernel_ids.keep,
+        "a called function is told which kernel's shared memory to use",
     ),
     TextRepair(
         "await-write-backs",
