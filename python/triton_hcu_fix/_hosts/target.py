@@ -35,6 +35,9 @@ class Target(NamedTuple):
     #: A wait that polls this many times in a row fails the launch. Zero means never.
     watchdog: int = 0
 
+    #: The kernel does not synchronise, whatever it has come to look like.
+    is_ordinary: bool = False
+
     # These change only for a second attempt.
     lds_budget: LdsBudget = LdsBudget.FREE
     #: The host's last compiler is given inline assembly.

@@ -63,6 +63,8 @@ def prepare(point: str, draft: Draft, host: Host, pipeline: Pipeline) -> Draft:
         acts = draft.triage.may_act(point) and not (point == "before_ttgir" and draft.is_ordinary)
     if not acts:
         return draft
+    if draft.is_ordinary and (draft.original or draft).triage.reduces_by_descriptor:
+        host = host.with_target(is_ordinary=True)
     names = passes.names_at(host.profile, point)
     module, account = passes.run(names, draft.module, host, pipeline, draft.text, survey)
     told = draft._replace(account=draft.account.plus(account), text=account.text)

@@ -6,8 +6,11 @@ and no wait. It does so inside its lowering, so this too is an edit of single li
 
 import re
 
+#: `s_waitcnt lgkmcnt(0)`, which HCU's 3.6 has there.
+_AWAITS_LDS = r"@llvm\.amdgcn\.s\.waitcnt\(i32 49279\)"
 _BARE = re.compile(
-    r"^(?! *fence )(.*\n)(?=  (?:tail )?call void @llvm\.amdgcn\.s\.barrier\(\))", re.MULTILINE
+    rf"^(?! *fence |.*{_AWAITS_LDS})(.*\n)(?=  (?:tail )?call void @llvm\.amdgcn\.s\.barrier\(\))",
+    re.MULTILINE,
 )
 _WAIT = '  call void asm sideeffect "s_waitcnt lgkmcnt(0)", "~{memory}"()\n'
 

@@ -37,7 +37,11 @@ def through_stage(draft: Draft, metadata: Metadata, host: Host, pipeline: Pipeli
             checked = attempts.prepare(f"after_{stage}", attempt.draft, host, pipeline)
             moved = checked.account.moved
             # A guess is only a reason to pin. Once that is done, it is another access that was rewritten.
-            moved = tuple(each for each in moved if not (each.is_guess and each.key in host.target.pinned))
+            moved = tuple(
+                each
+                for each in moved
+                if not each.is_guess or (attempts_left and each.key not in host.target.pinned)
+            )
             if not moved or not attempts_left:
                 return attempt._replace(draft=_with_warnings(checked, moved))
             draft = _unspent(draft, ready)

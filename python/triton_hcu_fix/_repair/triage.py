@@ -19,9 +19,12 @@ class Triage:
         kinds = set(names)
         loads = [op for op, name in zip(ops, names, strict=True) if name == "tt.load"]
         self._has_for = "scf.for" in kinds
+        #: The `ttir` stage makes atomics of these, and gives them an order that the user did not ask for.
+        self.reduces_by_descriptor = "tt.descriptor_reduce" in kinds
         #: A `.cv` load of several elements counts only beside one of the others.
         self.may_synchronise = (
-            any(kind == "scf.while" or "atomic_" in kind for kind in kinds)
+            self.reduces_by_descriptor
+            or any(kind == "scf.while" or "atomic_" in kind for kind in kinds)
             or bridge.has_volatile_load(module, loads)
             or (any(map(bridge.gives_one_element, loads)) and "= cv" in bridge.text_without_locations(module))
         )
