@@ -18,7 +18,7 @@ from .._support.terminal import printable
 
 MAX_BYTES = 16 * 2**20
 #: An op with no location of its own gets one in the file that the host parsed.
-_SCRATCH_FILE = re.compile(f"^.*{bridge.SCRATCH_SUFFIX}")
+_SCRATCH_FILE = re.compile(f"^.*{printing.SCRATCH_SUFFIX}")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -122,14 +122,14 @@ def _run(
     facts: dict[str, Any],
 ) -> tuple[str, tuple[str, ...]]:
     backend, pipeline, context = backend_for(text)
-    module = bridge.from_text(printing.well_formed(text), context)
+    module = printing.from_text(printing.well_formed(text), context)
     # The passes run whatever the switch says, since that is what was asked for.
     host = adapters.for_backend(backend, _settings.current()._replace(mode="1"), SimpleNamespace(arch=chip))
     host = host.with_target(profile=profile or host.profile, known_faults=host.target.known_faults + known)
     host = host.with_target(**facts)
     points = ("before_lowering",) if bridge.gpu_dialect(module) else ("frontend", "before_ttgir")
     module, account = _repair.run(passes or _repair.names_at(host.profile, *points), module, host, pipeline)
-    return str(module) if "loc(" in text else bridge.text_without_locations(module) + "\n", account.warnings
+    return str(module) if "loc(" in text else printing.text_without_locations(module) + "\n", account.warnings
 
 
 def backend_for(text: str) -> tuple[Any, Pipeline, Any]:

@@ -1,22 +1,9 @@
-"""Reads the host's modules through its bindings, and has it parse ours.
+"""Asks about a host's module through the host's bindings, which differ from one Triton to the next."""
 
-The host exports no MLIR symbols, so a module crosses as text in generic form, which MLIR can hold
-without knowing the dialects. The host's parser verifies what comes back.
-"""
-
-import contextlib
-import os
 import re
-import tempfile
-import threading
-from collections.abc import Iterator
 from typing import Any
 
-from .._support.errors import RepairError
 from .spellings import LDS_TYPES
-
-SCRATCH_SUFFIX = "-hcu-fix.mlir"
-_muting = threading.Lock()
 
 
 def _ir() -> Any:
@@ -27,23 +14,6 @@ def _ir() -> Any:
 
 def builder(context: Any) -> Any:
     return _ir().builder(context)
-
-
-def text_without_locations(module: Any) -> str:
-    """Triton 3.3 and older can print a module only with them."""
-    return str(getattr(module, "str_nodebug", module.__str__)())
-
-
-def from_text(text: str, context: Any) -> Any:
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=SCRATCH_SUFFIX) as file:
-        file.write(text)
-        file.flush()
-        try:
-            module = _ir().parse_mlir_module(file.name, context)
-        except RuntimeError:
-            raise RepairError("the host's parser rejected the module") from None
-    module.context = context
-    return module
 
 
 def eliminate_common_expressions(module: Any) -> None:
@@ -97,16 +67,3 @@ def operations(module: Any) -> list[Any]:
     ops: list[Any] = []
     module.walk(ops.append)
     return ops
-
-
-@contextlib.contextmanager
-def muted() -> Iterator[None]:
-    """The host's parser writes its complaints straight to the process's stderr."""
-    with _muting, open(os.devnull, "wb") as nowhere:
-        stderr = os.dup(2)
-        os.dup2(nowhere.fileno(), 2)
-        try:
-            yield
-        finally:
-            os.dup2(stderr, 2)
-            os.close(stderr)

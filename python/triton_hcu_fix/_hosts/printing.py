@@ -1,16 +1,26 @@
-"""Prints a host's module so that its own parser gets the same module back. Vendors' printers do not.
+"""Prints a host's module as text, and has the host parse text.
 
-The bindings cannot read a layout's fields, and older ones cannot even compare two types. But a printer gives
-two layouts one alias only if they are the same, so types are compared by printing them side by side.
+The host exports no MLIR symbols, so a module crosses to the passes as text in generic form, which MLIR can
+hold without knowing the dialects. The host's parser verifies what comes back.
+
+Vendors' printers lose parts of a layout, so their text is completed here. The bindings cannot read a layout's
+fields, and older ones cannot even compare two types. But a printer gives two layouts one alias only if they
+are the same, so types are compared by printing them side by side.
 """
 
+import contextlib
+import os
 import re
-from collections.abc import Sequence
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .._support.errors import RepairError
 from . import bridge
 
+SCRATCH_SUFFIX = "-hcu-fix.mlir"
+_muting = threading.Lock()
 #: PPU prints its MMA layout closed twice. Only an alias's definition can match, and no string.
 _CLOSED_EARLY = re.compile(r'^(#\w+ = #\w+\.\w+<\{[^\n"]*)\}>(, vecSize = \d+\}>)$', re.MULTILINE)
 #: By layout, a field that the printer omits and the values that it can have. Hygon's parser leaves an
@@ -35,7 +45,7 @@ def well_formed(text: str) -> str:
 def survives(module: Any) -> bool:
     """Whether the host can parse what it prints of the module."""
     try:
-        with bridge.muted():
+        with muted():
             parse(generic_text(module), module.context)
     except RepairError:
         return False
@@ -44,7 +54,39 @@ def survives(module: Any) -> bool:
 
 def parse(text: str, context: Any) -> Any:
     """The module that `generic_text` or the passes printed."""
-    return bridge.from_text(_EXTRA_BLOCK.sub("", text), context)
+    return from_text(_EXTRA_BLOCK.sub("", text), context)
+
+
+def text_without_locations(module: Any) -> str:
+    """Triton 3.3 and older can print a module only with them."""
+    return str(getattr(module, "str_nodebug", module.__str__)())
+
+
+def from_text(text: str, context: Any) -> Any:
+    from triton._C.libtriton import ir
+
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=SCRATCH_SUFFIX) as file:
+        file.write(text)
+        file.flush()
+        try:
+            module = ir.parse_mlir_module(file.name, context)
+        except RuntimeError:
+            raise RepairError("the host's parser rejected the module") from None
+    module.context = context
+    return module
+
+
+@contextlib.contextmanager
+def muted() -> Iterator[None]:
+    """The host's parser writes its complaints straight to the process's stderr."""
+    with _muting, open(os.devnull, "wb") as nowhere:
+        stderr = os.dup(2)
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(stderr, 2)
+            os.close(stderr)
 
 
 def _print(module: Any, types: Sequence[Any]) -> str:
@@ -71,7 +113,7 @@ def _with_field(module: Any, text: str, layout: str, field: str, values: Sequenc
         f"tensor<{_shape(rest)}f32, #{layout}<{{{field} = {value}, {rest}}}>>" for rest, value in guesses
     ]
     source = f"%guesses:{len(types)} = builtin.unrealized_conversion_cast to {', '.join(types)}"
-    holder = bridge.from_text(f"module {{ {source} }}", module.context)
+    holder = from_text(f"module {{ {source} }}", module.context)
     cast = bridge.operations(holder)[0]
     text = _print(module, [cast.get_result(index).get_type() for index in range(len(types))])
     value_of = {alias: value for alias, (_, value) in zip(_arguments(text), guesses, strict=True)}

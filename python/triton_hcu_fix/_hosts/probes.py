@@ -10,7 +10,7 @@ from string import Template
 from typing import Any, NamedTuple
 
 from .._support.errors import RepairError
-from . import bridge, features, version
+from . import bridge, features, printing, version
 from .adapters import Host
 from .pipeline import Pipeline, remember_sources
 from .spellings import LDS_TYPES, Spelling
@@ -137,8 +137,8 @@ def _parse_kernel(module: Any, dialect: str, body: str, lds_types: Sequence[str]
             buffer=Template(lds_type).substitute(contents="1xi32", order="0"),
             body=body,
         )
-        with contextlib.suppress(RepairError), bridge.muted():
-            return lds_type, bridge.from_text(text, module.context)
+        with contextlib.suppress(RepairError), printing.muted():
+            return lds_type, printing.from_text(text, module.context)
     raise RepairError(
         f"Triton {version.text()} is unlike any that this plugin knows: it spells TTGIR otherwise"
     )

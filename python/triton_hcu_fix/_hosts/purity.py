@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from . import bridge
+from . import bridge, printing
 
 _answers: dict[str, dict[str, bool]] = {}
 
@@ -15,7 +15,7 @@ def known(host_name: str) -> dict[str, bool]:
 
 def ask(host_name: str, questions: Sequence[str], text: str, context: Any) -> None:
     """`text` is a module with an unused copy of each op in question."""
-    module = bridge.from_text(text, context)
+    module = printing.from_text(text, context)
     bridge.eliminate_common_expressions(module)
     left = set(re.findall(r'hcu_fix\.question = "([^"]*)"', str(module)))
     known(host_name).update({question: question not in left for question in questions})

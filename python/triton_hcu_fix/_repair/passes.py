@@ -96,4 +96,4 @@ def run(
         tuple(outcome.moved),
         changed or text,
     )
-    return bridge.from_text(changed, module.context) if changed else module, account
+    return printing.from_text(changed, module.context) if changed else module, account

@@ -5,7 +5,7 @@ It errs towards "yes": the passes make the exact decision.
 
 from typing import Any
 
-from .._hosts import bridge
+from .._hosts import bridge, printing
 
 
 class Triage:
@@ -26,7 +26,10 @@ class Triage:
             self.reduces_by_descriptor
             or any(kind == "scf.while" or "atomic_" in kind for kind in kinds)
             or bridge.has_volatile_load(module, loads)
-            or (any(map(bridge.gives_one_element, loads)) and "= cv" in bridge.text_without_locations(module))
+            or (
+                any(map(bridge.gives_one_element, loads))
+                and "= cv" in printing.text_without_locations(module)
+            )
         )
 
     def may_act(self, point: str) -> bool:

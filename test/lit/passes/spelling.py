@@ -8,7 +8,7 @@ import re
 from types import SimpleNamespace
 
 from triton_hcu_fix._cli import opt
-from triton_hcu_fix._hosts import adapters, bridge
+from triton_hcu_fix._hosts import adapters, printing
 from triton_hcu_fix._support import settings
 from triton_hcu_fix._support.errors import InputError, RepairError
 
@@ -56,7 +56,7 @@ def survey():
         for old, new in (*edits, *more):
             text = re.sub(old, new, text)
         with contextlib.suppress(RepairError):
-            return bridge.from_text(text, context) is not None
+            return printing.from_text(text, context) is not None
         return False
 
     for body, *edit in _RESPELLINGS:

@@ -7,7 +7,7 @@ import pytest
 import support
 import triton
 from triton._C.libtriton import ir
-from triton_hcu_fix._hosts import adapters, bridge, printing
+from triton_hcu_fix._hosts import adapters, printing
 from triton_hcu_fix._hosts.pipeline import Pipeline
 from triton_hcu_fix._repair import passes
 
@@ -64,7 +64,7 @@ def changes(request, monkeypatch):
     backend.load_dialects(context)
     monkeypatch.setenv("TRITON_HCU_FIX_PROFILE", f"amd={request.param}")
     host, pipeline = adapters.for_target(backend.target), Pipeline.default(backend)
-    parse, print_generic = bridge.from_text, printing.generic_text
+    parse, print_generic = printing.from_text, printing.generic_text
 
     # The host is probed while the bridge is still whole.
     passes.run([], parse(MODULE.format(body=""), context), host, pipeline)
@@ -77,7 +77,7 @@ def changes(request, monkeypatch):
         # Stock's verifier refuses atomics on shared memory, so the type changes behind its back.
         before = print_generic(module).replace("!tt.ptr<i32>", flag)
         monkeypatch.setattr(printing, "generic_text", lambda _: before)
-        monkeypatch.setattr(bridge, "from_text", lambda text, _: text)
+        monkeypatch.setattr(printing, "from_text", lambda text, _: text)
         after, _ = passes.run(passes.names_at(request.param, "before_lowering"), module, host, pipeline)
         old, new = operations(before), operations(before if after is module else after)
         return set((new - old) + (old - new))

@@ -14,7 +14,7 @@ import triton.language as tl
 from auditing import irreducible_loops
 from triton.experimental import gluon
 from triton.experimental.gluon import language as gl
-from triton_hcu_fix._hosts import bridge
+from triton_hcu_fix._hosts import printing
 from triton_hcu_fix._repair import attempts, passes, text_repairs
 from triton_hcu_fix._support.errors import RepairError
 
@@ -192,7 +192,7 @@ def test_a_failure_that_may_pass_is_not_cached(monkeypatch, tmp_path, failing):
     with monkeypatch.context() as patch, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         if failing == "temporary folder":
-            patch.setattr(bridge, "tempfile", SimpleNamespace(NamedTemporaryFile=disk_is_full))
+            patch.setattr(printing, "tempfile", SimpleNamespace(NamedTemporaryFile=disk_is_full))
         elif failing == "memory":
             break_repair(patch, "before_lowering", error=MemoryError())
         else:

@@ -10,7 +10,7 @@ import triton
 from quirks import QUIRKS
 from triton._C.libtriton import ir
 from triton.compiler.compiler import make_backend
-from triton_hcu_fix._hosts import adapters, bridge, printing, probes, spellings
+from triton_hcu_fix._hosts import adapters, printing, probes, spellings
 from triton_hcu_fix._hosts.table import ADAPTERS, Adapter
 from triton_hcu_fix._support.profiles import PROFILES, Profile
 
@@ -62,7 +62,7 @@ def test_a_last_stage_may_take_llvm_ir_as_iluvatars_does(toy, monkeypatch):
     backend.load_dialects(context)
     backend.add_stages(stages, backend.parse_options({}), triton.backends.compiler.Language.TRITON)
     metadata = {}
-    llir = stages["llir"](bridge.from_text(ttgir, context), metadata)
+    llir = stages["llir"](printing.from_text(ttgir, context), metadata)
     assert "s_endpgm" in stages["amdgcn"](llir, metadata)
     assert stages["hsaco"](llir, metadata) == llir.encode()
     assert metadata["hcu_fix"]["repairs"] and metadata["hcu_fix"]["fallback"] is None

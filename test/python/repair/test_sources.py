@@ -7,7 +7,7 @@ import triton
 from auditing import irreducible_loops
 from repair_support import NEEDS_BUFFER_ATOMICS, in_loops, instructions, repairs
 from support import CASES, CORRECT_CASES, compile_case, environment, gpu_target, stock
-from triton_hcu_fix._hosts import adapters, bridge, offline
+from triton_hcu_fix._hosts import adapters, offline, printing
 from triton_hcu_fix._hosts.pipeline import Pipeline
 from triton_hcu_fix._repair import passes
 
@@ -47,7 +47,7 @@ def test_repairing_twice_changes_nothing(profile):
         for stage, point in (("ttir", "before_ttgir"), ("ttgir", "before_lowering")):
             if stage not in original.asm:  # Gluon has no TTIR.
                 continue
-            module = bridge.from_text(original.asm[stage], context)
+            module = printing.from_text(original.asm[stage], context)
             text = str(module)
             once, _ = passes.run(passes.names_at(profile, point), module, host, pipeline)
             twice, again = passes.run(passes.names_at(profile, point), once, host, pipeline)

@@ -25,7 +25,7 @@ from torch._inductor.output_code import CompiledFxGraph
 from torch._inductor.runtime.triton_heuristics import CachingAutotuner
 from torch._inductor.triton_bundler import TritonBundler
 from torch.fx.experimental.proxy_tensor import make_fx
-from triton_hcu_fix._hosts import bridge
+from triton_hcu_fix._hosts import printing
 from triton_hcu_fix._plugin.inductor import embedded
 
 ROW = torch.ones(1 << 16)
@@ -185,7 +185,7 @@ def disk_is_full():
     def refuse(*arguments):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    bridge.from_text = refuse
+    printing.from_text = refuse
 
 
 def no_static_launcher():
