@@ -18,6 +18,8 @@ from .triage import Triage
 
 #: Where the host's pipeliner ignores a loop's stage count, this pass's request is made for the whole kernel.
 _FORBIDS_PIPELINING = "forbid-pipelining"
+#: In generic form, all that the passes before the ttgir stage act on. A `.cv` load is volatile by then.
+_BEFORE_TTGIR = ('"scf.for"', "isVolatile = true", "hcu_fix.guard", '"tt.matrix_load"')
 
 
 class Draft(NamedTuple):
@@ -53,6 +55,13 @@ def printed(draft: Draft) -> Draft:
     return draft._replace(text=printing.generic_text(draft.module)) if is_read else draft
 
 
+def may_act(point: str, draft: Draft) -> bool:
+    """Whether the passes of a hook point that comes before a stage may have anything to do."""
+    if point == "before_ttgir" and (draft.is_ordinary or draft.account.positions):
+        return not draft.is_ordinary and any(sign in (draft.text or sign) for sign in _BEFORE_TTGIR)
+    return draft.triage.may_act(point)
+
+
 def prepare(point: str, draft: Draft, host: Host, pipeline: Pipeline) -> Draft:
     """Runs the passes of a hook point. After a stage, it also checks where the accesses now stand."""
     positions = draft.account.positions
@@ -60,7 +69,7 @@ def prepare(point: str, draft: Draft, host: Host, pipeline: Pipeline) -> Draft:
         survey, acts = passes.Survey(compares_with=positions), positions is not None
     else:
         survey = passes.Survey(records=positions is None and point != "before_lowering")
-        acts = draft.triage.may_act(point) and not (point == "before_ttgir" and draft.is_ordinary)
+        acts = may_act(point, draft) or bool(host.target.pinned)
     if not acts:
         return draft
     if draft.is_ordinary and (draft.original or draft).triage.reduces_by_descriptor:
