@@ -8,7 +8,7 @@ import os
 
 from ._plugin import hook
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 #: Set by `run`, so that the Python processes which a program starts get its device too.
 _RUN = "_TRITON_HCU_FIX_RUN"
 
