@@ -1,4 +1,4 @@
-"""What the repair costs. `python -m bench` prints it all; docs/performance.md gives the methods."""
+"""What the repair costs, and how fast the tools are. docs/performance.md gives the commands and methods."""
 
 import sys
 from pathlib import Path

@@ -15,7 +15,7 @@ class Rule(NamedTuple):
     name: str
     level: str
     summary: str
-    #: Its section of docs/rules.md, in Markdown. `scripts/write-rules-page` makes that page.
+    #: Its section of docs/rules.md, in Markdown. `scripts/write-docs` makes that page.
     details: str
 
 

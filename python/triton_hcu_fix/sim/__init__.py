@@ -3,7 +3,7 @@
     with sim.device("gfx90a", seed=0):
         kernel[grid](x, out)  # CPU torch tensors or NumPy arrays
 
-A pass here is evidence, not proof. docs/executor.md is the manual.
+A kernel that runs correctly here can still fail on hardware. docs/simulator.md is the manual.
 """
 
 from ._context import Device, device

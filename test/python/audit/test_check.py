@@ -312,7 +312,7 @@ def test_names_cannot_drive_the_terminal(check, tmp_path):
 def test_the_graph_marks_the_divergent_edges(check, stock_files, tmp_path):
     picture = check("--graph", stock_files(BROKEN)[".llir"]).out.partition(".llir\n")[2].partition("\n\n")[0]
     assert picture.count("<- divergent") == 2 and "atomic, shared store" in picture
-    manual = (support.ROOT / "docs" / "check.md").read_text()
+    manual = (support.ROOT / "docs" / "commands.md").read_text()
     assert all(row.strip() in manual for row in picture.split("\n"))
     assert "<- divergent" in check("--graph", stock_files(BROKEN)[".amdgcn"]).out
 
@@ -335,9 +335,3 @@ def test_a_terminal_gets_colour_and_a_progress_bar(tmp_path):
         seen += os.read(ours, 4096)
     os.close(ours), os.close(theirs)
     assert b"\x1b[1;31merror[divergent-barrier]" in seen and b"1/60 kernels" in seen
-
-
-def test_the_page_of_rules_is_current():
-    done = support.python(support.ROOT / "scripts" / "write-rules-page", check=True)
-    page = (support.ROOT / "docs" / "rules.md").read_text()
-    assert page == done.stdout, "run scripts/write-rules-page > docs/rules.md"

@@ -11,7 +11,7 @@ RULE = Rule(
     "error",
     "The plugin could not fully repair this kernel",
     """
-The [record](hosts.md#metadata) in the kernel's `.json` file says that the repair left something out, or
+The [record](repairs.md#the-record) in the kernel's `.json` file says that the repair left something out, or
 that it failed and the kernel was compiled as stock. The plugin warned of this when it compiled the kernel,
 but a warning from a worker process is easily missed.
 

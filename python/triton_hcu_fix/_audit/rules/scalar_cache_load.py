@@ -130,7 +130,7 @@ there. The load can then give a value from before the lock was taken.
 The plugin fixes it. Without the plugin, read the value with `tl.atomic_add(pointer, 0)`.
 
 Assembly shows every such load. LLVM IR alone shows only the plain cases. The rule leaves out kernels that
-do not [synchronise](repairs.md), and does not ask whether any program writes the cell.
+do not [synchronise](repairs.md#which-kernels-change), and does not ask whether any program writes the cell.
 """,
 )
 DETECTOR = Detector(RULE, ("amd",), _in_ir, _in_assembly)
