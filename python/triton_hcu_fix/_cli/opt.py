@@ -39,8 +39,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--chip", help="repair for this chip, such as gfx942 or 80 (default: the target's own)"
     )
-    parser.add_argument("--no-cv", action="store_true", help="take the compiler to have no .cv loads")
-    parser.add_argument("--no-assembly", action="store_true", help="take it to refuse inline assembly")
+    parser.add_argument(
+        "--no-assembly", action="store_true", help="take the compiler to refuse inline assembly"
+    )
     parser.add_argument(
         "--pin",
         action="append",
@@ -62,9 +63,7 @@ def main(args: argparse.Namespace) -> int:
     known = tuple((fault, fault in args.fault) for fault in (*args.fault, *args.no_fault))
     # Analysis/Places.cpp makes these keys: a read or a write, and its location.
     pinned = frozenset(f"{kind}hcu_fix.{place} " for place in args.pin for kind in "RW")
-    facts: dict[str, Any] = {"pinned": pinned, "takes_assembly": not args.no_assembly}
-    if args.no_cv:
-        facts["has_cv_modifier"] = False
+    facts = {"pinned": pinned, "takes_assembly": not args.no_assembly}
     text = _read(args.file, name)
     for place in args.pin:
         if f'"hcu_fix.{place}"' not in text:

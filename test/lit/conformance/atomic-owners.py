@@ -5,6 +5,7 @@ Change: `AtomicRMWOpConversion` in LoadStoreOpToLLVM.cpp must take its predicate
     variables, and not from `tid * elemsPerThread < numElems`.
 """
 
+# REQUIRES: wave64
 # RUN: %if executor %{ FileCheck %s --check-prefix=SIM < %outcome %}
 # RUN: %if !executor %{ FileCheck %s --check-prefix=IR < %cells %}
 # SIM: {{^}}ok

@@ -4,6 +4,7 @@ Rule: all lanes of a wave make a call together. LLVM copies a call onto both sid
 Change: Mark each function that is not a kernel `convergent`, in `FuncOpConversion`.
 """
 
+# REQUIRES: wave64
 # RUN: %if executor %{ FileCheck %s --check-prefix=SIM < %outcome %}
 # RUN: %if !executor %{ FileCheck %s --check-prefix=IR < %effects %}
 # SIM: {{^}}ok

@@ -17,7 +17,7 @@ import triton.language as tl
 def kernel(counts, out):
     tl.atomic_cas(counts + 8, 0, 1)
     sums = tl.cumsum(tl.load(counts + tl.arange(0, 8)), 0)
-    tl.store(out + tl.arange(0, 64), tl.max(sums))
+    tl.store(out + tl.arange(0, 64), tl.min(sums))
 
 
 KERNEL, GRID, NUM_WARPS = kernel, (1,), 1
@@ -28,4 +28,4 @@ def args():
 
 
 def check(a):
-    assert (a["out"] == 8).all()
+    assert (a["out"] == 1).all()

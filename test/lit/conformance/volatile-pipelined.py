@@ -7,9 +7,9 @@ Change: The pipeliner must not take a volatile load: see `add_schedule_loops` on
 # RUN: FileCheck %s --check-prefix=AUDIT < %audit
 # RUN: FileCheck %s < %effects
 # AUDIT: lost-volatile: clear
-# CHECK-NOT: global load{{(, volatile)?$}}
+# CHECK-NOT: global load
 # CHECK:     global load, volatile, in a loop
-# CHECK-NOT: global load{{(, volatile)?$}}
+# CHECK-NOT: global load{{(, in a loop)?$}}
 
 import numpy as np
 import triton

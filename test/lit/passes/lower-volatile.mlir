@@ -1,4 +1,4 @@
-// RUN: %opt --chip gfx90a --pass lower-volatile --no-cv %s | FileCheck %s
+// RUN: %opt --chip gfx90a --pass lower-volatile --fault dropped-volatile %s | FileCheck %s
 
 module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.target = "hip:gfx90a", "ttg.threads-per-warp" = 64 : i32} {
   // CHECK-LABEL: @volatile

@@ -14,8 +14,10 @@ from triton_hcu_fix._support.errors import InputError, RepairError
 
 _MODULE = """
 #wide = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [64], warpsPerCTA = [4], order = [0]}>
+#square = #ttg.blocked<{sizePerThread = [1, 1], threadsPerWarp = [8, 8],
+                        warpsPerCTA = [4, 1], order = [1, 0]}>
 module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, "ttg.threads-per-warp" = 64 : i32} {
-  tt.func @probe(%p: !tt.ptr<i32>, %at: tensor<256xi32, #wide>, %go: i1) {
+  tt.func @probe(%p: !tt.ptr<i32>, %at: tensor<256xi32, #wide>, %go: i1, %n: i32, %long: i64) {
     BODY
     tt.return
   }
@@ -26,7 +28,9 @@ _OPS = {
     "cv": "%v = tt.load %p cacheModifier = cv : !tt.ptr<i32>",
     "buffer-loads": "%v = amdg.buffer_load %p[%at] cacheModifier = cv : tensor<256xi32, #wide>",
     "buffer-atomics": "%v = amdg.buffer_atomic_rmw add, acquire, gpu, %at, %p[%at] : tensor<256xi32, #wide>",
-    "shared-pointers": "%n = arith.constant 0 : i64\n %s = tt.int_to_ptr %n : i64 -> !tt.ptr<i32, 3>",
+    "shared-pointers": "%s = tt.int_to_ptr %long : i64 -> !tt.ptr<i32, 3>",
+    "matrix-loads": "%v = tt.matrix_load %p, shape = [%n, %n], strides = [%long, %long], "
+    "tensorShape = [64, 64], indices = [%n, %n] : !tt.ptr<i32> -> tensor<64x64xi32, #square>",
     "ping-pong": "amdg.cond_barrier %go",
     "warp-specialisation": "ttg.warp_specialize() default { ttg.warp_yield } : () -> ()",
 }

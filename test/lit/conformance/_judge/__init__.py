@@ -9,7 +9,7 @@ A test is a case file, as `repro` takes, with RUN lines. These can read:
     %llir      the LLVM IR
     %assembly  the assembly. Only under the feature `amdgpu`
 
-A kernel that does not compile fails its test. The other features are the backend's name, such as `hcu`,
-`metax` or `amd`. A test may set `RACES = True` to have the executor look for races too, and `AMD_CHIP` to
-choose among AMD's chips. `lit -Dchip=gfx938` chooses for all tests.
+A kernel that does not compile fails its test. The other features are `wave64` and the backend's name, such
+as `hcu`, `metax` or `amd`. A test may set `RACES = True` to have the executor look for races too, and
+`AMD_CHIP` to choose among AMD's chips. `lit -Dchip=gfx938` chooses for all tests.
 """

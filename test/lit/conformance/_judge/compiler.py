@@ -27,6 +27,7 @@ def survey(chip):
     repair = "as it stands" if host.profile == "off" else f"with the repair's {host.profile} profile"
     how = "The executor runs its code" if runs else "The executor cannot run its code, so its IR is judged"
     features = {host.name: True, "amdgpu": host.target.amdgpu, "executor": runs}
+    features["wave64"] = host.gpu_target.warp_size == 64
     return (
         f"Testing Triton {version.text()}'s {host.name} backend, {repair}. {how}.",
         {name for name, has in features.items() if has},
