@@ -52,12 +52,12 @@ RULE = Rule(
 ```python
 tl.store(tile + tl.arange(0, BLOCK), values)
 tl.debug_barrier()
-tl.atomic_xchg(ready, 1, sem="release")  # reported on gfx942, if the wait is missing
+tl.atomic_xchg(ready, 1, sem="release")  # reported on gfx942, if its s_waitcnt is missing
 ```
 
 A release first writes the L2 cache back to memory (`buffer_wbl2`, or `global_wb` on gfx12), and must wait
-for that before it sets the flag. Older versions of LLVM drop the wait when the wave has no other access
-outstanding. The flag can then overtake the data.
+for that before it sets the flag. Older versions of LLVM drop that `s_waitcnt` when the wave has no other
+access outstanding. The flag can then overtake the data.
 
 The plugin fixes it.
 
