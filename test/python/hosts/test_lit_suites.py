@@ -87,9 +87,8 @@ def test_the_repair_mends_what_the_latest_triton_fails(lit):
     assert lit("conformance", *only(FAIL_ON_3_9), triton="3.9.0")["PASS"] == FAIL_ON_3_9
 
 
-@pytest.mark.parametrize(
-    "vendor", ["metax", *(pytest.param(v, marks=pytest.mark.full) for v in ("hcu", "ppu"))]
-)
+@pytest.mark.full
+@pytest.mark.parametrize("vendor", VENDORS_OWN)
 def test_a_vendors_own_faults_fail_until_repaired(lit, stand_in, vendor):
     own = VENDORS_OWN[vendor]
     assert lit("conformance", *only(own), mode="0", env=stand_in(vendor))["FAIL"] == own
@@ -100,7 +99,9 @@ def test_a_vendors_own_faults_fail_until_repaired(lit, stand_in, vendor):
 @pytest.mark.parametrize("suite", ["conformance", "passes"])
 @pytest.mark.parametrize("host", [*support.OTHER_TRITONS, *VENDORS_OWN])
 def test_no_repaired_compiler_fails(lit, stand_in, suite, host):
-    names = lit(suite, env=stand_in(host)) if host in VENDORS_OWN else lit(suite, triton=host)
+    # The HCU stand-in's LLVM 18 has no buffer atomic on one float16, with the repair or without.
+    but = ("--filter-out", "f16-masked-pair") * (host == "hcu")
+    names = lit(suite, *but, env=stand_in(host)) if host in VENDORS_OWN else lit(suite, triton=host)
     assert not names["FAIL"] and len(names["PASS"]) >= 20
 
 
@@ -112,6 +113,7 @@ def views(fresh, monkeypatch):
     return lambda name: compiler.examine(str(CONFORMANCE[name]), None, "%outcome").views
 
 
+@pytest.mark.full
 def test_a_lowering_that_lets_in_the_scalar_cache_is_caught(views, monkeypatch):
     """No stock compiler has this fault. Our own predicated atomics would, but for one pass."""
     names_at = passes.names_at
@@ -130,6 +132,7 @@ def test_a_bare_barrier_is_caught(views, monkeypatch):
         assert views("lds-bare-barrier")["outcome"].startswith(("race", "wrong"))
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("name", ["atomic-negative-zero", "scan-copies"])
 def test_an_old_fault_fails_until_repaired(lit, name):
     assert lit("conformance", *only([name]), mode="0", triton="3.1.0")["FAIL"] == {name}
