@@ -132,11 +132,16 @@ def full():
     return bool(os.environ.get("HCU_FIX_TEST_FULL"))
 
 
+def load_file(path):
+    """A file of kernels, as a new module."""
+    return kernel_file.execute(kernel_file.read(os.fspath(path)))
+
+
 @functools.cache
 def load_case(name):
     """The module of a case. Its test is skipped on a Triton that lacks what it imports, such as Gluon."""
     try:
-        return kernel_file.load(CASES[name])
+        return load_file(CASES[name])
     except ImportError as error:
         if on_reference_triton() or not (error.name or "").startswith("triton."):
             raise

@@ -59,8 +59,8 @@ class Loop:
     accesses: list[Access]
     #: The variables that it carries.
     carried: set[Origin]
-    #: What the test of a `while` comes from. None for a `for`.
-    test: frozenset[Origin] | None
+    #: For each test that the condition of a `while` joins, what it comes from. A `for` has none.
+    tests: list[frozenset[Origin]]
     #: Threads pass data to each other in it, or meet at a barrier.
     exchanges: bool
 
@@ -73,6 +73,8 @@ class Events:
     needed: set[Origin] = field(default_factory=set)
     #: How many times threads have passed data to each other, or met at a barrier.
     exchanges: int = 0
+    #: For each barrier that the source asks for, how many accesses come before it.
+    barriers: list[int] = field(default_factory=list)
     #: The functions that were called.
     called: set[tuple[str, int]] = field(default_factory=set)
 

@@ -1,7 +1,8 @@
 """Judges what a walk met. A rule that `check` has too keeps its name here, as a warning."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from .._audit import Finding, Rule
@@ -9,6 +10,14 @@ from .events import Access, Events, Loop, Places
 from .values import Element, Origin, closure
 
 _CURED = "The plugin cures this: compile with triton-hcu-fix active. The kernel need not change."
+_ORDERS_ONE = (
+    "The kernel synchronises through this atomic, which orders only the thread that runs it. "
+    "Other warps can run ahead of it or fall behind, and read old data."
+)
+_SIGNALS = (
+    "This atomic follows a write, so it is a release. It orders only the thread that runs it, and a barrier "
+    "may not wait for other warps' writes, so a program that sees the release can read old data."
+)
 #: The name, the summary, and what the rule lists, for docs/rules.md.
 _DEFINITIONS = (
     (
@@ -32,13 +41,15 @@ _DEFINITIONS = (
     (
         "uncovered-release",
         "A release does not cover the other warps",
-        "A scalar release after a write of a tensor, with no barrier between them.",
+        "A scalar release after a write of a tensor, with no barrier between them. The default `sem` counts, "
+        "even in a kernel that only produces.",
     ),
     (
         "one-thread-order",
         "An atomic that synchronises orders only the thread that runs it",
-        "Any atomic that makes a kernel synchronise and that no other rule lists. Stock orders only the "
-        "thread that runs it, so other warps can read stale data. The plugin fixes it.",
+        "Any atomic that no other rule lists, if it makes a kernel synchronise or is a scalar release after "
+        "a store. Stock orders only the thread that runs it, so other warps can read stale data. The plugin "
+        "fixes it.",
     ),
     (
         "unshared-result",
@@ -66,7 +77,7 @@ _DEFINITIONS = (
     (
         "plain-load-wait",
         "A loop waits on a plain load",
-        "A `while` loop that only a plain load can end.",
+        "A `while` loop that only a plain load can end, or that only polls with one and counts its trips.",
     ),
     (
         "generated-kernel",
@@ -103,13 +114,35 @@ def _is_written(load: Access, accesses: list[Access]) -> bool:
 
 
 def _synchronises(access: Access, needed: set[Origin], accesses: list[Access]) -> bool:
-    """The passes' definition, which docs/repairs.md states."""
+    """The passes' definition, from Analysis/Synchronisation.h."""
     if not access.is_atomic:
         watches = access.is_coherent and (access.in_while or _is_written(access, accesses))
         return access.is_volatile or watches
     sem = access.arguments["sem"]
     unlocks = access.name == "xchg" and not access.is_tensor and not sem.is_always("relaxed")
     return access.name in ("cas", "poll") or unlocks or sem.may_be("acquire", "release") or access in needed
+
+
+def _signals(events: Events) -> set[Access]:
+    """The scalar atomics that release earlier writes, even in a kernel that only produces.
+
+    Each follows a store, or a tensor atomic and then a barrier. See Analysis/Flags.h.
+    """
+    accesses = events.accesses
+    stores = [at for at, each in enumerate(accesses) if each.name == "store"]
+    tallies = [at for at, each in enumerate(accesses) if each.is_atomic and each.is_tensor]
+    barriers = [at for at in events.barriers if tallies and at > tallies[0]]
+    following = accesses[min(stores + barriers, default=len(accesses)) :]
+    for loop in events.loops:
+        if any(each.name == "store" for each in loop.accesses):
+            following += loop.accesses
+    return {each for each in following if each.is_atomic and not each.is_tensor and _releases_a_write(each)}
+
+
+def _releases_a_write(atomic: Access) -> bool:
+    adds_nothing = atomic.name in ("add", "or") and atomic.arguments["val"].is_always(0)
+    only_reads = adds_nothing or atomic.name == "read"
+    return not only_reads and atomic.arguments["sem"].may_be(None, "release", "acq_rel")
 
 
 def _may_be_halves(access: Access, accesses: list[Access]) -> bool:
@@ -159,7 +192,7 @@ def _of_tensor_atomic(access: Access, is_needed: bool, accesses: list[Access]) -
 
 
 def _of_order(access: Access) -> Iterator[tuple[str, str]]:
-    """For an access of a kernel that synchronises."""
+    """For an access of a kernel that synchronises, or the release of one that only produces."""
     sem = access.arguments["sem"]
     if access.is_volatile or access.is_coherent:
         yield (
@@ -197,18 +230,21 @@ def _may_merge(loop: Loop, needed: set[Origin]) -> bool:
     )
 
 
-def _waits_on_plain_load(loop: Loop) -> bool:
-    """Nothing but another program's write can end it, and it asks for nothing fresh."""
-    if loop.test is None:
-        return False
-    steering = closure(loop.test)
-    reads = [each for each in loop.accesses if each in steering]
-    if not reads or any(each.is_atomic or each.is_volatile or each.is_coherent for each in reads):
-        return False
+def _plain_polls(loop: Loop, test: Iterable[Origin]) -> set[Access]:
+    """The loads behind a test that only another program's write can change, if none asks for fresh data."""
+    steering = closure(test)
+    reads = {each for each in loop.accesses if each in steering}
+    is_fresh = any(each.is_atomic or each.is_volatile or each.is_coherent for each in reads)
     makes_progress = any(each in closure(each.inputs) for each in steering & loop.carried)
     read = closure(origin for each in reads for origin in each.inputs)
-    writes = (each.inputs for each in loop.accesses if each.name != "load")
-    return not makes_progress and all(read.isdisjoint(address) for address in writes)
+    is_written = any(not read.isdisjoint(each.inputs) for each in loop.accesses if each.name != "load")
+    return set() if is_fresh or makes_progress or is_written else reads
+
+
+def _waits_on_plain_load(loop: Loop) -> bool:
+    """Only a plain load can end it, or it does nothing but poll with one and count its trips."""
+    polls = {poll for test in loop.tests for poll in _plain_polls(loop, test)}
+    return bool(polls) and (polls == {*loop.accesses} or bool(_plain_polls(loop, chain(*loop.tests))))
 
 
 def _of_loop(loop: Loop, needed: set[Origin]) -> Iterator[Fault]:
@@ -235,19 +271,15 @@ def faults(events: Events) -> list[Fault]:
     """One for each rule and line, in order of place."""
     needed = closure(events.needed)
     synchronising = {each for each in events.accesses if _synchronises(each, needed, events.accesses)}
+    is_synchronising = bool(synchronising) or any(map(_waits_on_plain_load, events.loops))
+    signals = _signals(events)
     found = [fault for loop in events.loops for fault in _of_loop(loop, needed)]
     for access in events.accesses:
-        problems = [*_of_order(access)] if synchronising else []
+        problems = [*_of_order(access)] if is_synchronising or access in signals else []
         if access.is_atomic and access.is_tensor:
             problems += _of_tensor_atomic(access, access in needed, events.accesses)
-        if access in synchronising and not problems:
-            problems.append(
-                (
-                    "one-thread-order",
-                    "The kernel synchronises through this atomic, which orders only the thread that runs it. "
-                    "Other warps can run ahead of it or fall behind, and read old data.",
-                )
-            )
+        if not problems and (access in synchronising or access in signals):
+            problems.append(("one-thread-order", _ORDERS_ONE if access in synchronising else _SIGNALS))
         found += [Fault(rule, access.places, problem) for rule, problem in problems]
     first = {(fault.places[0], fault.rule): fault for fault in reversed(found)}
     return [first[key] for key in sorted(first)]

@@ -96,6 +96,7 @@ def _exchange(call: Call, events: Events, past: Past) -> Value:
     elif "dtype" in call.keywords:
         result = result._replace(element=_element(call.keywords["dtype"]))
     if call.name in _BARRIERS:
+        events.barriers.append(len(events.accesses))
         past.compute("barrier")
         return NONE
     past.branch("reduction")

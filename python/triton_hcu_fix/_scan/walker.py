@@ -156,6 +156,14 @@ class _Walker:
             self._past.tails = frozenset()
         return Value(element=Element.INTEGER, is_static=is_static), is_static
 
+    def _tests(self, condition: ast.expr) -> list[frozenset[Origin]]:
+        match condition:
+            case ast.BoolOp():
+                return [test for each in condition.values for test in self._tests(each)]
+            case ast.BinOp(op=ast.BitAnd() | ast.BitOr()):
+                return self._tests(condition.left) + self._tests(condition.right)
+        return [self._evaluate(condition).origins]
+
     def _loop(self, node: ast.While | ast.For) -> None:
         frame, events, is_while = self._frame, self.events, isinstance(node, ast.While)
         is_unrolled = False
@@ -174,8 +182,8 @@ class _Walker:
 
         self._whiles += is_while
         self._past = replace(before)
-        test = self._evaluate(node.test).origins if isinstance(node, ast.While) else None
-        events.needed |= test or set()
+        tests = self._tests(node.test) if isinstance(node, ast.While) else []
+        events.needed.update(*tests)
         if not is_unrolled:
             self._past.tails = frozenset()
         self._block(node.body)
@@ -192,7 +200,7 @@ class _Walker:
             inside, exchanged = events.accesses[accesses:], events.exchanges > exchanges
             latch = self._past.tails
             events.loops.append(
-                Loop(self._places(node), before.tails, latch, inside, {*carried.values()}, test, exchanged)
+                Loop(self._places(node), before.tails, latch, inside, {*carried.values()}, tests, exchanged)
             )
             self._past = Past(frozenset[Tail](), self._past.open_write or before.open_write)
 

@@ -20,6 +20,9 @@ _DEFINITION = re.compile(r"\n(#loc\d*) = (.*)")
 _ATOMIC = re.compile(r" = tt\.atomic_(?:rmw|cas) ")
 _ORDER = re.compile(r" (relaxed|acquire|release|acq_rel), ")
 _VALUE = re.compile(r"%[\w.$-]+")
+_DEFINED = re.compile(r"(%[\w.$-]+)(?::\d+ =| =|: )")
+_COMPARED = re.compile(r"arith\.cmp[if] \w+, (%[\w.$-]+)\S*, (%[\w.$-]+)")
+_BARRIER = re.compile(r" (?:gpu|ttg)\.barrier\b")
 _SHAPE = re.compile(r"tensor<((?:\d{1,9}x)+)")
 _COHERENT = re.compile(r"(?:cacheModifier|cache_modifier) = cv\b")
 _VOLATILE = "isVolatile = true"
@@ -57,6 +60,12 @@ class Operation:
     def place(self) -> Place | None:
         return place_of(self.trace)
 
+    @property
+    def elements(self) -> int | None:
+        """Of an access. None for a scalar."""
+        shape = _SHAPE.search(self.line)
+        return prod(map(int, shape[1].split("x")[:-1])) if shape else None
+
 
 class Atomic(Operation):
     @property
@@ -89,12 +98,6 @@ class Atomic(Operation):
         closing = re.compile(rf"\n {{0,{max(self.indent - 1, 0)}}}\}}").search(text, self.end)
         use = re.compile(rf"{re.escape(result)}(?![\w.$-])")
         return bool(use.search(text, self.end, closing.start() if closing else len(text)))
-
-    @property
-    def elements(self) -> int | None:
-        """None for a scalar."""
-        shape = _SHAPE.search(self.line)
-        return prod(map(int, shape[1].split("x")[:-1])) if shape else None
 
 
 class Load(Operation):
@@ -168,6 +171,19 @@ class Loop(Operation):
         carried = re.findall(r"%[^\s,#]+", body.rstrip().rpartition("\n")[2].partition(" loc(")[0])
         return set(carried) <= set(_READ_RESULT.findall(body))
 
+    @property
+    def polls_a_cell(self) -> bool:
+        """It writes nothing and loads only one cell, which its test compares with a fixed value."""
+        if len(self.loads) != 1 or any(word in self._body for word in ("tt.store", "tt.atomic", "tt.dot")):
+            return False
+        (load,) = self.loads
+        changing = set(_DEFINED.findall(self.line + self._body))
+        result = set(_READ_RESULT.findall(load.line))
+        tests = (set(pair) for pair in _COMPARED.findall(self._body.partition("scf.condition")[0]))
+        return changing.isdisjoint(_VALUE.findall(load.operands)) and any(
+            pair & changing == result for pair in tests
+        )
+
 
 class Source:
     def __init__(self, text: str) -> None:
@@ -178,6 +194,10 @@ class Source:
     def is_whole(self) -> bool:
         # Only the brace that closes the module stands first on its line.
         return "\n}" in self.text or self.text.count("{") == self.text.count("}") > 0
+
+    @property
+    def has_barrier(self) -> bool:
+        return bool(_BARRIER.search(self.text))
 
     def find(self, word: str, start: int = 0, end: int | None = None) -> Iterator[int]:
         while (start := self.text.find(word, start, end)) >= 0:

@@ -155,8 +155,8 @@ AMD's and HCU's compilers drop the volatile flag, and the pipeliner drops it on 
 then be read once, early or from a stale cache, so a wait on it hangs. If its loop does nothing else, the
 loop may be deleted, and the kernel does not wait at all.
 
-The plugin fixes it on HCU, MetaX and AMD. Elsewhere, keep the load out of pipelined loops, or read with
-`tl.atomic_add(pointer, 0)`.
+The plugin fixes it on HCU, MetaX and AMD, and makes the poll an acquire. Elsewhere, keep the load out of
+pipelined loops, or read with `tl.atomic_add(pointer, 0)`.
 
 The rule needs the `.ttir` file beside the kernel, and matches loads by source line. Where there are no
 lines, as on MetaX, it can only count them, and says so.

@@ -49,7 +49,7 @@ def _deleted_waits(original: Source, optimised: Source) -> Iterator[Fault]:
             )
 
 
-def _in_ir(kernel: IRKernel) -> Iterator[Fault]:
+def in_ir(kernel: IRKernel) -> Iterator[Fault]:
     yield from _kept_waits(kernel)
     if kernel.source and kernel.original:
         yield from _deleted_waits(kernel.original, kernel.source)
@@ -75,4 +75,4 @@ The rule leaves out loops that count, search or follow pointers. It sees a delet
 `.source` file is beside the kernel.
 """,
 )
-DETECTOR = Detector(RULE, ("amd", "metax", "ppu"), _in_ir)
+DETECTOR = Detector(RULE, ("amd", "metax", "ppu"), in_ir)

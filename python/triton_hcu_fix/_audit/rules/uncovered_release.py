@@ -112,10 +112,12 @@ tl.atomic_add(ready, 1, sem="release")  # reported, also with the default `sem`
 Before Triton 3.9, an atomic orders only the thread that runs it. Thread 0 can raise the flag while other
 warps are still storing, so a program that sees the flag reads old data.
 
-The plugin fixes it. Without the plugin, call `tl.debug_barrier()` before the atomic.
+The plugin fixes it. Without the plugin, call `tl.debug_barrier()` before the atomic. That may not be enough
+on Hygon's chips, where a barrier does not wait for the stores before it.
 
 The rule leaves out writes by the first warp alone, and kernels whose atomics are all unused tensor atomics
-with the default `sem`, such as histograms. It does not look for a missing barrier after an acquire.
+with the default `sem`, such as histograms. It does not look for a missing barrier after an acquire, nor at a
+flag that is set by a plain store.
 """,
 )
 DETECTOR = Detector(RULE, ("amd", "metax", "ppu"), _in_ir)
