@@ -24,6 +24,11 @@ def returns_old_value(atomic: str) -> bool:
     return bool(_RETURNS_OLD_VALUE.search(atomic))
 
 
+def may_poll(assembly: str) -> bool:
+    """Whether any instruction has the cache flag of a fresh load, or of an atomic with a result."""
+    return bypasses_cache(assembly) or returns_old_value(assembly)
+
+
 def invalidates(instruction: str) -> bool:
     """Only an invalidate that reaches beyond the workgroup counts."""
     return bool(_INVALIDATES.match(instruction))

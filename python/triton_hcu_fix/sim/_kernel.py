@@ -6,6 +6,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from .. import _executor
+from .._support import machine_code
 from . import _races, _waits
 from ._cells import Cells
 from ._explain import name_place
@@ -31,8 +32,7 @@ class Kernel:
         self.slots = [(argument.offset, argument.size) for argument in self.program.arguments]
         self.registers = max(self.program.vgpr_count, 1)
         self._assembly = assembly
-        #: Whether any instruction may be a poll: those have a cache bit.
-        self.polls = any(bit in assembly for bit in (" glc", " sc0", " sc1"))
+        self.polls = machine_code.may_poll(assembly)
         self._file, self._ir = file, ir
 
     def failure(

@@ -23,35 +23,32 @@ def resources(compiled):
     return Resources(compiled.metadata.shared, spills, field("; Occupancy"))
 
 
+def _flow(code):
+    return networkx.DiGraph((pc, target) for pc, step in enumerate(code) for target in step.successors)
+
+
+def _cycles(flow):
+    parts = networkx.strongly_connected_components(flow)
+    return [part for part in parts if len(part) > 1 or flow.has_edge(*[*part] * 2)]
+
+
 def loops(assembly):
     """The instructions of each outermost loop, in the order written."""
     code = steps(assembly)
-    flow = networkx.DiGraph((pc, target) for pc, step in enumerate(code) for target in step.successors)
-    parts = networkx.strongly_connected_components(flow)
-    cycles = sorted(sorted(part) for part in parts if len(part) > 1 or flow.has_edge(*[*part] * 2))
-    return [[code[index].instruction for index in cycle] for cycle in cycles]
+    return [[code[pc].instruction for pc in cycle] for cycle in sorted(map(sorted, _cycles(_flow(code))))]
 
 
-def main_loop(code, executions):
+def main_loop(assembly, executions):
     """The `pc`s of the loop whose own instructions, apart from its inner loops', ran most. Empty if none ran.
 
-    `code` is `Program.instructions`, and `executions` a launch's.
+    `executions` is a launch's.
     """
-    flow = networkx.DiGraph()
-    for pc, instruction in enumerate(code):
-        if instruction.target is not None:
-            flow.add_edge(pc, instruction.target)
-        if instruction.opcode not in ("s_branch", "s_endpgm", "s_setpc_b64"):
-            flow.add_edge(pc, pc + 1)
-
-    def cycles(graph):
-        return [part for part in networkx.strongly_connected_components(graph) if len(part) > 1]
-
-    weights, pending = [(0, set())], cycles(flow)
+    flow = _flow(steps(assembly))
+    weights, pending = [(0, set())], _cycles(flow)
     while pending:
         loop = pending.pop()
         entries = {pc for pc in loop if not loop.issuperset(flow.predecessors(pc))}
-        inner = cycles(flow.subgraph(loop - (entries or {min(loop)})))
+        inner = _cycles(flow.subgraph(loop - (entries or {min(loop)})))
         weights.append((sum(executions[pc] for pc in loop.difference(*inner)), loop))
         pending += inner
     return max(weights, key=lambda weighed: weighed[0])[1]

@@ -119,11 +119,12 @@ def _count(workload: Workload, arch: str, outcome: str, finished: Arguments) -> 
     code, times = program.instructions, result.executions
     record = getattr(compiled.metadata, "hcu_fix", {})
     loads = [len(_TENSOR_LOAD.findall(compiled.asm[stage])) for stage in ("ttir", "ttgir")]
+    loop = main_loop(compiled.asm["amdgcn"], times)
     return Cost(
         outcome,
         result.counters.instructions,
         result.counters.barriers,
-        sum(times[pc] for pc in main_loop(code, times) if code[pc].opcode == "s_barrier"),
+        sum(times[pc] for pc in loop if code[pc].opcode == "s_barrier"),
         max(loads[1] - loads[0], 0),
         _widths(code, times),
         program.workgroups_that_fit(compiled.metadata.shared)
