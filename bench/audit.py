@@ -11,7 +11,6 @@ import numpy as np
 import published
 import support
 from triton_hcu_fix._audit import Input, audit_file
-from triton_hcu_fix._support import kernel_file
 
 from . import tables
 
@@ -127,7 +126,7 @@ def report_scaling():
     for count, shape in ((1, _nested), (10, _in_a_row), (100, _in_a_row), (6, _nested), (18, _nested)):
         with tempfile.TemporaryDirectory() as scratch, support.environment(TRITON_CACHE_DIR=scratch):
             Path(scratch, "waits.py").write_text(shape(count))
-            kernel = kernel_file.load(Path(scratch, "waits.py")).kernel
+            kernel = support.load_file(Path(scratch, "waits.py")).kernel
             with support.stock():
                 stock = _build_and_audit(kernel)
             repaired = _build_and_audit(kernel)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import support
-from triton_hcu_fix._support import kernel_file
 
 from . import pairs, tables
 from .builds import REPAIRED
@@ -50,7 +49,7 @@ def measure():
             for depth in DEPTHS:
                 path = Path(folder, f"nested_{len(rows)}.py")
                 path.write_text(source(depth, work))
-                timed = functools.partial(_cold_seconds, kernel_file.load(path).level_0)
+                timed = functools.partial(_cold_seconds, support.load_file(path).level_0)
                 ((stock, added),) = pairs.compare(timed, "0", "strict", REPEATS)
                 rows.append([name, depth, f"{stock * 1000:.0f} ms", f"{1 + added / stock:.2f}"])
     return rows

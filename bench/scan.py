@@ -16,7 +16,6 @@ import scan_loops
 import support
 from triton_hcu_fix._audit import Input, audit_file
 from triton_hcu_fix._cli import main
-from triton_hcu_fix._support import kernel_file
 
 from . import tables
 
@@ -61,7 +60,7 @@ def _corpora(scratch):
         [(each.function, each.compile) for name, each in kernels.items() if name not in _NOT_IN_SOURCE],
     )
     names = scan_loops.write(scratch / "loops.py")
-    loops = map(vars(kernel_file.load(scratch / "loops.py")).get, names)
+    loops = map(vars(support.load_file(scratch / "loops.py")).get, names)
     yield (
         "Generated loops",
         [(each, functools.partial(support.compile_kernel, each, scan_loops.ARGUMENTS)) for each in loops],

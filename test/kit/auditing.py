@@ -11,6 +11,11 @@ def audit_ir(llir, **options):
     return judge_ir(llir, **options).findings
 
 
+def unjudged(judgement):
+    """The rules whose silence is no pass."""
+    return {rule for gap in judgement.gaps for rule in gap.rules} - {each.rule for each in judgement.findings}
+
+
 def audit_assembly(text, ttir=None, repaired=False):
     """The faults that AMD assembly shows by itself."""
     kernel = AssemblyKernel(Program(text), repaired, Source(ttir) if ttir else None)

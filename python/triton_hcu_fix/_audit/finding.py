@@ -56,11 +56,6 @@ class Judgement(NamedTuple):
     findings: list[Finding]
     gaps: list[Gap]
 
-    @property
-    def unjudged(self) -> set[str]:
-        """The rules whose silence is no pass."""
-        return {rule for gap in self.gaps for rule in gap.rules} - {each.rule for each in self.findings}
-
     def plus(self, other: "Judgement") -> "Judgement":
         return Judgement(self.findings + other.findings, self.gaps + other.gaps)
 

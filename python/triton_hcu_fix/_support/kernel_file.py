@@ -38,7 +38,3 @@ def execute(code: types.CodeType, name: str | None = None) -> types.ModuleType:
     sys.modules[module.__name__] = module
     exec(code, vars(module))
     return module
-
-
-def load(path: str | os.PathLike[str]) -> types.ModuleType:
-    return execute(read(os.fspath(path)))

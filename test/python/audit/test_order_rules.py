@@ -8,6 +8,7 @@ import support
 import triton
 import triton.language as tl
 from audit_support import described
+from auditing import unjudged
 from triton_hcu_fix._audit import judge_ir
 from triton_hcu_fix._repair import passes, text_repairs
 
@@ -109,7 +110,7 @@ def test_without_lines_the_rule_judges_or_says_that_it_cannot():
         return judged(compiled, re.sub(r", !dbg !\d+", "", compiled.asm["llir"]))
 
     assert [each.rule for each in without_lines(signal).findings] == ["swapped-fences"]
-    assert without_lines(both_ways).unjudged == {"swapped-fences"}
+    assert unjudged(without_lines(both_ways)) == {"swapped-fences"}
 
 
 def test_check_reads_the_assembly_for_it(check, findings, tmp_path):

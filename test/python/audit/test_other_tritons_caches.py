@@ -10,9 +10,8 @@ pytestmark = pytest.mark.one_triton
 FILL = """
 import sys, support
 from triton_hcu_fix._hosts import offline
-from triton_hcu_fix._support import kernel_file
 
-kernels, target = kernel_file.load(sys.argv[1]), support.gpu_target("gfx90a")
+kernels, target = support.load_file(sys.argv[1]), support.gpu_target("gfx90a")
 for name in ("lock", "relay", "pair", "tickets", "harmless"):
     arguments = {"p": offline.Pointer("i32"), "h": offline.Pointer("fp16"), "n": 7}
     offline.compile(getattr(kernels, name), arguments, target)

@@ -8,6 +8,7 @@ import support
 import triton
 import triton.language as tl
 from audit_support import audit, described
+from auditing import unjudged
 from triton_hcu_fix import sim
 from triton_hcu_fix._audit import judge_ir
 
@@ -159,8 +160,8 @@ def test_an_unshared_result_needs_no_lines(use, is_wrong):
 
 def test_a_rule_that_cannot_judge_says_so(check, tmp_path):
     llir, ttir = without_lines(two_kinds_of_tickets, count=77)
-    assert judge_ir(llir, ttir=ttir).unjudged == {"unshared-result"}
-    assert {"lost-volatile", "unshared-result"} <= judge_ir(llir).unjudged
+    assert unjudged(judge_ir(llir, ttir=ttir)) == {"unshared-result"}
+    assert {"lost-volatile", "unshared-result"} <= unjudged(judge_ir(llir))
     (tmp_path / "k.llir").write_text(llir)
     (tmp_path / "k.ttir").write_text(ttir)
     done = check(tmp_path)

@@ -6,9 +6,8 @@ from pathlib import Path
 import pytest
 import support
 from auditing import audit_assembly
-from triton_hcu_fix._support import kernel_file
 
-older_llvm = kernel_file.load(Path(__file__).parents[1] / "hosts" / "stand_ins" / "older_llvm.py")
+older_llvm = support.load_file(Path(__file__).parents[1] / "hosts" / "stand_ins" / "older_llvm.py")
 LOCKS = ["scalar_cache_plain_lock", "scalar_cache_lock_beside_counter"]
 MORE = ["lock_first_writer_plain_row", "producer_consumer_payload", "poll_in_noinline_function"]
 

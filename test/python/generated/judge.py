@@ -10,7 +10,6 @@ from typing import NamedTuple
 import support
 from auditing import irreducible_loops
 from triton_hcu_fix import sim
-from triton_hcu_fix._support import kernel_file
 from triton_hcu_fix.sim.internal import Judge
 
 from . import host
@@ -38,7 +37,7 @@ class Verdict(NamedTuple):
 
 def judge(path, repaired=True, first_seed=0, schedules=SCHEDULES, step_limit=STEP_LIMIT):
     """Stops at the first schedule that fails. The case's docstring says how to compile it."""
-    case = kernel_file.load(path)
+    case = support.load_file(path)
     arch, profile, buffer_ops = re.search(
         r"for (\w+), the (\w+) profile and buffer ops (\w+)", case.__doc__
     ).groups()

@@ -135,8 +135,7 @@ def test_what_the_probe_learns(version, facts):
 
 SPELLINGS_AS_NAMES = """
 import sys, numpy, support
-from triton_hcu_fix._support import kernel_file
-kernel = support.compile_kernel(kernel_file.load(sys.argv[1]).triton_gpu, {"flag": numpy.zeros(1, "i4")})
+kernel = support.compile_kernel(support.load_file(sys.argv[1]).triton_gpu, {"flag": numpy.zeros(1, "i4")})
 print(kernel.name, kernel.metadata.hcu_fix["profile"], '/ttg.triton_gpu.tt.unsplat"' in kernel.asm["llir"])
 """
 NAMED_KERNEL = """

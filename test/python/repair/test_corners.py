@@ -5,8 +5,7 @@ from pathlib import Path
 import pytest
 import triton.language as tl
 from repair_support import TRITON, outcomes, repairs
-from support import compile_kernel, environment, stock
-from triton_hcu_fix._support import kernel_file
+from support import compile_kernel, environment, load_file, stock
 
 CORNERS = {path.stem: path for path in sorted((Path(__file__).parent / "corners").glob("*.py"))}
 WRONG_ON_STOCK = ("copy_in_mma_layout", "copy_then_xchg", "desc_half_add", "plain_wait_same_buffer")
@@ -19,7 +18,7 @@ KEEP_THEIR_PIPELINE = ("gemm_desc_tally", "gemm_dup_load")
 def test_a_corner_is_right_and_draws_no_false_warning(name):
     if "desc" in name and not hasattr(tl, "make_tensor_descriptor"):
         pytest.skip("this Triton has no tensor descriptors")
-    case = kernel_file.load(CORNERS[name])
+    case = load_file(CORNERS[name])
     is_plain_wait = name.startswith("plain_wait")
 
     def run(**options):

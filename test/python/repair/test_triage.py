@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
-from support import compile_kernel, full, stock
+from support import compile_kernel, full, load_file, stock
 from triton_hcu_fix._repair import attempts, passes
-from triton_hcu_fix._support import kernel_file
 
 LOOPS = (
     "if n > 0:",
@@ -76,7 +75,7 @@ def answers(folder, *lines):
     path.write_text(SOURCE.format(*lines))
     arrays = {"x": np.zeros(1, np.float16), "cells": np.zeros(1, np.int32), "out": np.zeros(1, np.float32)}
     with mock.patch.object(attempts, "prepare", regardless):
-        compile_kernel(kernel_file.load(path).kernel, {**arrays, "start": 3, "n": 7}, "gfx942")
+        compile_kernel(load_file(path).kernel, {**arrays, "start": 3, "n": 7}, "gfx942")
     return found
 
 

@@ -13,7 +13,6 @@ from repro_cases import POINTER_TABLE, outcomes, repro, write
 from triton_hcu_fix import sim
 from triton_hcu_fix._cases import on_sim
 from triton_hcu_fix._cases.results import OUTCOMES, Run, Trial
-from triton_hcu_fix._support import kernel_file
 from triton_hcu_fix._support.errors import InputError
 
 KEYS = ["name", "stock", "fixed", "cause", "seed", "stock_cause", "stock_seed", "path", "expected"]
@@ -192,7 +191,7 @@ def test_a_kernel_may_take_num_warps_as_a_parameter(tmp_path):
 def test_a_list_of_arrays_is_a_table_of_pointers(tmp_path):
     path = write(tmp_path, "table", POINTER_TABLE)
     assert on_sim.run(path, False, on_sim.Simulation(), 10_000).outcome == "ok"
-    case = kernel_file.load(path)
+    case = support.load_file(path)
     arguments = case.args()
     with sim.device() as device:
         support.launch(device, case.KERNEL, case.GRID, arguments)

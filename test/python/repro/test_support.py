@@ -4,6 +4,7 @@ import os
 import sys
 
 import pytest
+import support
 from triton_hcu_fix._support import child, kernel_file
 from triton_hcu_fix._support.errors import InputError
 
@@ -37,7 +38,7 @@ def test_two_files_of_one_name_are_two_modules_and_hide_no_other(tmp_path):
     for folder in ("a", "b"):
         (tmp_path / folder).mkdir()
         (tmp_path / folder / "os.py").write_text(f"NAME = {folder!r}", encoding="utf-8-sig")
-    first, second = (kernel_file.load(tmp_path / folder / "os.py") for folder in ("a", "b"))
+    first, second = (support.load_file(tmp_path / folder / "os.py") for folder in ("a", "b"))
     assert (first.NAME, second.NAME) == ("a", "b") and sys.modules["os"] is os
 
 

@@ -8,7 +8,6 @@ import pytest
 import scan_loops
 import support
 from auditing import audit_ir
-from triton_hcu_fix._support import kernel_file
 
 pytestmark = pytest.mark.one_triton
 
@@ -41,7 +40,7 @@ def test_loops_with_no_atomic(listed, tmp_path):
     names = scan_loops.write(tmp_path / "loops.py")
     merged = {each["kernel"] for each in listed(tmp_path) if each["rule"] == "irreducible-loop"}
     assert merged and all(name.startswith(("while_", "for_from_sum_")) for name in merged)
-    module, broken = kernel_file.load(tmp_path / "loops.py"), set()
+    module, broken = support.load_file(tmp_path / "loops.py"), set()
     for name in (
         names if support.full() else [name for name in names if name.endswith(("_reduction", "scalar_store"))]
     ):

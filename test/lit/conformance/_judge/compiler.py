@@ -42,7 +42,7 @@ def examine(path, chip, source):
     from . import views
 
     try:
-        test = kernel_file.load(path)
+        test = kernel_file.execute(kernel_file.read(str(path)))
     except ImportError as error:
         if not (error.name or "").startswith("triton."):
             raise

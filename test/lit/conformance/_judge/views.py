@@ -30,7 +30,7 @@ def add(report, asm, host):
     found = {each.rule: each.problem for each in judgement.findings}
     report.views["audit"] = "".join(f"{rule}: {found.get(rule, 'clear')}\n" for rule in RULES)
     for gap in judgement.gaps:
-        rules = judgement.unjudged.intersection(gap.rules)
+        rules = set(gap.rules) - {each.rule for each in judgement.findings}
         report.unjudged.update({f"{rule}: clear": f"the kernel has {gap.reason}" for rule in rules})
 
 
