@@ -71,8 +71,6 @@ class Instruction:
     """Counted from 1."""
     source: list[Location]
     """Innermost first, then each place it was inlined at. Empty if the assembly has no line for it."""
-    target: int | None
-    """The `pc` that a branch goes to."""
 
 @final
 class Poll:

@@ -30,13 +30,10 @@ std::optional<Chip> chipNamed(std::string_view name) {
 struct InstructionInfo {
   Origin origin;
   std::vector<Location> source;
-  std::optional<u64> target;
 };
 
 InstructionInfo describe(const Program &program, size_t pc) {
-  const Operand &first = program.code.at(pc)[0];
-  return {program.origins.at(pc), program.sourceOf(pc),
-          first.kind == Operand::Label ? std::optional(first.value) : std::nullopt};
+  return {program.origins.at(pc), program.sourceOf(pc)};
 }
 
 CheckedResult launch(const Program &program, const py::bytes &arguments,
@@ -94,8 +91,7 @@ void bindProgram(py::module_ &module) {
       .def_property_readonly("opcode", [](Info i) { return i.origin.name; })
       .def_property_readonly("text", [](Info i) { return toText(i.origin.text); })
       .def_property_readonly("assembly_line", [](Info i) { return i.origin.assemblyLine; })
-      .def_property_readonly("source", [](Info i) { return i.source; })
-      .def_readonly("target", &InstructionInfo::target);
+      .def_property_readonly("source", [](Info i) { return i.source; });
 
   using P = const Program &;
   py::class_<Program>(module, "Program", py::is_final())
