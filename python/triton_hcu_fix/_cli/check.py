@@ -4,25 +4,16 @@ import argparse
 import os
 import sys
 
-from .._audit import FORMATS, MAX_BYTES, RULES, Tally, Wording, audit_all, inputs, record_command
-from .._support import folders, settings
+from .._audit import MAX_BYTES, RULES, Tally, Wording, audit_all, inputs, record_command
+from .._support import settings
 from .._support.errors import InputError
+from . import options
 
 _WORDING = Wording("audit", "audited", "compiled to")
 
 
 def _add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--format", choices=FORMATS, default="text", help="default: text")
-    parser.add_argument(
-        "--ignore",
-        action="append",
-        default=[],
-        metavar="RULE",
-        help=f"leave out a rule; repeat it, or separate names by commas: {', '.join(RULES)}",
-    )
-    parser.add_argument(
-        "--exclude", action="append", default=[], type=folders.glob, metavar="GLOB", help=folders.EXCLUDE_HELP
-    )
+    options.add_for_findings(parser, RULES)
     parser.add_argument("--graph", action="store_true", help="draw each finding's control flow")
     parser.add_argument("--explain", action="store_true", help="say what the plugin changed, by source line")
 

@@ -2,13 +2,13 @@
 
 import argparse
 
-from .._audit import FORMATS, Tally, Wording
+from .._audit import Tally, Wording
 from .._scan import files
 from .._scan.faults import RULES
 from .._scan.modules import MAX_BYTES
 from .._scan.scanner import Scanner
-from .._support import folders
 from .._support.progress import Bar
+from . import options
 
 _WORDING = Wording("scan", "scanned", "defined in", "exposed")
 
@@ -18,19 +18,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "Findings are warnings. Exit status: 0, or 2 for bad input, for a file that cannot be scanned, "
         "or if there is no kernel."
     )
-    add = parser.add_argument
-    add("--format", choices=FORMATS, default="text", help="default: text")
-    add(
-        "--exclude", action="append", default=[], metavar="GLOB", type=folders.glob, help=folders.EXCLUDE_HELP
-    )
-    add(
-        "--ignore",
-        action="append",
-        default=[],
-        metavar="RULE",
-        help=f"leave out a rule; repeat it, or separate names by commas: {', '.join(RULES)}",
-    )
-    add(
+    options.add_for_findings(parser, RULES)
+    parser.add_argument(
         "paths",
         nargs="+",
         metavar="PATH",
