@@ -71,6 +71,7 @@ def for_backend(backend: Any, settings: _settings.Settings, options: Any = None)
             features.has_tle(),
             getattr(options, "num_stages", None) == 0,
             features.has_cv_modifier(),
+            features.has_first_pointer_pass(),
         ),
         (*((name, True) for name in adapter.has), *((name, False) for name in adapter.lacks)),
         buffer_atomics=arch.startswith("gfx9") and _uses_buffer_atomics(names),

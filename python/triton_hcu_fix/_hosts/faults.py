@@ -19,6 +19,8 @@ class Evidence(NamedTuple):
     has_first_pipeliner: bool = False
     #: Loads can have the cache modifier `.cv`.
     has_cv_modifier: bool = True
+    #: Buffer ops are turned on, in a Triton that may have AMD's first pass for them.
+    has_first_pointer_pass: bool = False
 
     orders_atomics: bool = False
     passes_results_on: bool = False
@@ -134,6 +136,11 @@ TABLE = (
         "ignored-loop-stages",
         "The pipeliner reads only the kernel's `num_stages`, and not a loop's own",
         lambda host: host.is_other_vendor or host.has_first_pipeliner,
+    ),
+    Fault(
+        "copied-calls",
+        "A call is made twice if two of its pointers come from one argument",
+        lambda host: host.amdgpu and host.has_first_pointer_pass,
     ),
     # Each kernel with such a load is its own probe.
     Fault(

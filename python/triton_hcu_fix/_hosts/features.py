@@ -1,6 +1,7 @@
 """What the host's bindings show of it. Vendors backport and misnumber, so no version is consulted."""
 
 import functools
+import os
 import sys
 from typing import Any
 
@@ -34,6 +35,11 @@ def refusal() -> str | None:
 
 def has_cv_modifier() -> bool:
     return _binding("ir.CACHE_MODIFIER.CV") is not None
+
+
+def has_first_pointer_pass() -> bool:
+    """AMD had rewritten that pass by the time that Triton gathered its variables in `knobs`."""
+    return os.environ.get("AMDGCN_USE_BUFFER_OPS") == "1" and "triton.knobs" not in sys.modules
 
 
 def has_unsplat() -> bool:

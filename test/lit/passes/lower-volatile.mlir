@@ -9,6 +9,16 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
     tt.return %v : i32
   }
 
+  // CHECK-LABEL: @in_the_leaders_branch
+  // CHECK:      llvm.load volatile
+  // CHECK-NOT:  tt.extern_elementwise
+  tt.func @in_the_leaders_branch(%p: !tt.ptr<i32>, %is_leader: i1) {
+    scf.if %is_leader {
+      %v = tt.load %p {isVolatile = true} : !tt.ptr<i32>
+    } {hcu_fix.leader}
+    tt.return
+  }
+
   // CHECK-LABEL: @plain_load_is_unchanged
   // CHECK-NEXT: tt.load %arg0
   tt.func @plain_load_is_unchanged(%p: !tt.ptr<i32>) {

@@ -40,6 +40,24 @@ out = torch.zeros(1, device="cuda")
 add_up[(1,)](TensorDescriptor.from_tensor(torch.arange(40.0, device="cuda").reshape(5, 8), [4, 8]), out)
 print(out.item())
 """
+CALLED_TWICE = """\
+import sys, numpy as np, support, triton, triton.language as tl
+from triton_hcu_fix._repair import passes
+
+count = support.load_file(sys.argv[1]).count
+
+
+@triton.jit
+def once_ready(cells):
+    while tl.atomic_add(cells + 1, 0) == 0:
+        pass
+    count(cells, cells)
+
+
+names_at = passes.names_at
+passes.names_at = lambda *where: [name for name in names_at(*where) if name != "keep-calls-single"]
+print(*support.compile_kernel(once_ready, {"cells": np.zeros(2, "i4")}).metadata.hcu_fix["warnings"])
+"""
 
 
 @pytest.mark.parametrize("version", VERSIONS)
@@ -84,6 +102,19 @@ def test_the_commands_work_on(version, tmp_path):
     cli("run", script, TRITON_HCU_FIX_SKIP="step")
     records = [json.loads(path.read_text())["hcu_fix"] for path in cache.glob("*/step.json")]
     assert sorted(record["profile"] for record in records) == ["hcu", "off"]
+
+
+def test_a_call_that_the_host_would_make_twice(tmp_path):
+    case, script = REPAIR / "corners" / "one_pointer_twice.py", tmp_path / "called_twice.py"
+    variables = {"AMDGCN_USE_BUFFER_OPS": "1", "TRITON_CACHE_DIR": str(tmp_path / "cache")}
+    done = support.cli("repro", "--json", case, triton="3.2.0", env=variables | {"TRITON_HCU_FIX": "strict"})
+    [result] = json.loads(done.stdout)
+    assert (result["stock"], result["fixed"]) == ("wrong", "ok")
+
+    # Without the pass that prevents it, the check of the kernel's order finds it.
+    script.write_text(CALLED_TWICE)
+    done = support.python(script, case, triton="3.2.0", env=variables)
+    assert "one_pointer_twice.py:10: the host's passes make this access twice" in done.stdout, done.stderr
 
 
 @pytest.mark.full
