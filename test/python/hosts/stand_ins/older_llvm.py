@@ -24,12 +24,14 @@ _LLVM_18 = [
     (r"^target datalayout.*", ""),
     (r" (captures|range|initializes)\((?:[^()]|\([^()]*\))*\)", ""),
     (r'("amdgpu-waves-per-eu"=)"\d, ?0"', r'\1"1"'),
-    (r' "amdgpu-no-lds-kernel-id"', ""),  # 18 believes it, yet needs that id for LDS in a called function.
     (r" (samesign|nusw|nocreateundeforpoison)\b", ""),
     (r"(getelementptr( inbounds)?|trunc|uitofp)( nuw| nsw| nneg)+", r"\1"),
     (r"(llvm\.amdgcn\.read(first)?lane)\.i32", r"\1"),
     (r"(@llvm\.amdgcn\.make\.buffer\.rsrc)\.p8(\.p\d\(.*, i16[^,]*, )i64", r"\1\2i32"),
 ]
+
+#: LLVM 18 believes that attribute, yet needs the id for LDS in a called function.
+_KERNEL_ID = [(r' "amdgpu-no-lds-kernel-id"', "")]
 
 _DPP = r"""%control_\1 = llvm.mlir.constant(\3 : i32) : i32
 %rows_\1 = llvm.mlir.constant(\4 : i32) : i32
@@ -56,8 +58,8 @@ def _respell(text, rules):
     return text
 
 
-def for_llvm_18(text):
-    return _respell(text, _LLVM_18)
+def for_llvm_18(text, restore_kernel_id=True):
+    return _respell(text, _LLVM_18 + _KERNEL_ID if restore_kernel_id else _LLVM_18)
 
 
 def for_mlir_19(text):
