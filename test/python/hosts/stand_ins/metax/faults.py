@@ -55,6 +55,8 @@ def before_lowering(text):
         r"(tt\.load [^{:]*?)(cacheModifier = \w+ )?(\{[^}]*isVolatile)", r"\1cacheModifier = cv \3", text
     )
     text = re.sub(r"(tt\.atomic_\w+ [\w, ]*), (sys|cta),", r"\1, gpu,", text)
+    # An add of bfloat16 is an intrinsic that takes no order.
+    text = re.sub(r"(tt\.atomic_rmw fadd), \w+(, .*bf16)", r"\1, relaxed\2", text)
     # AMD's lowering would pair even halves that are not contiguous, though not for an exchange. That
     # fails to compile just where MetaX's add does: when they are contiguous.
     text = re.sub(r"(tt\.atomic_rmw) fadd(, .*xf16, )", r"\1 exch\2", text)
