@@ -41,16 +41,17 @@ def add_cells(report, llir, count):
         report.unjudged["%cells"] = str(error)
 
 
-def _effects(module, function, llir):
-    """Lines such as "atomic, acquire, in a loop". A callee's follow its call."""
+def _effects(module, function, llir, is_repeated=False):
+    """Lines such as "atomic, acquire, in a loop". A callee's follow its call, and share its loops."""
     repeated = {block for loop in function.loops for block in loop.blocks}
     is_reading = False
     for block in _in_order(function):
+        in_a_loop = is_repeated or block in repeated
         for effect in function.effects_by_block[block]:
             if effect.kind is Kind.CALL:
                 callee = module.functions[effect.callee]
                 yield f"call, {'convergent' if _is_convergent(callee.facts.name, llir) else 'may be copied'}"
-                yield from _effects(module, callee, llir)
+                yield from _effects(module, callee, llir, in_a_loop)
                 continue
             is_reading = effect.kind is Kind.SHARED_LOAD or (is_reading and effect.kind is not Kind.BARRIER)
             traits = {
@@ -58,7 +59,7 @@ def _effects(module, function, llir):
                 "volatile": effect.is_fresh and effect.kind is Kind.LOAD,
                 "acquire": effect.acquires,
                 "release": effect.releases,
-                "in a loop": block in repeated,
+                "in a loop": in_a_loop,
             }
             space = "global " * (effect.kind in (Kind.LOAD, Kind.STORE))
             kind = space + effect.kind.name.lower().replace("_", " ")
