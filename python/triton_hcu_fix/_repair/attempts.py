@@ -55,9 +55,12 @@ def printed(draft: Draft) -> Draft:
     return draft._replace(text=printing.generic_text(draft.module)) if is_read else draft
 
 
-def may_act(point: str, draft: Draft) -> bool:
+def may_act(point: str, draft: Draft, host: Host) -> bool:
     """Whether the passes of a hook point that comes before a stage may have anything to do."""
-    if point == "before_ttgir" and (draft.is_ordinary or draft.account.positions):
+    if host.target.pinned:
+        return True
+    is_known = draft.is_ordinary or draft.account.positions
+    if point == "before_ttgir" and is_known and not host.target.has("copied-calls"):
         return not draft.is_ordinary and any(sign in (draft.text or sign) for sign in _BEFORE_TTGIR)
     return draft.triage.may_act(point)
 
@@ -69,7 +72,7 @@ def prepare(point: str, draft: Draft, host: Host, pipeline: Pipeline) -> Draft:
         survey, acts = passes.Survey(compares_with=positions), positions is not None
     else:
         survey = passes.Survey(records=positions is None and point != "before_lowering")
-        acts = may_act(point, draft) or bool(host.target.pinned)
+        acts = may_act(point, draft, host)
     if not acts:
         return draft
     if draft.is_ordinary and (draft.original or draft).triage.reduces_by_descriptor:

@@ -15,7 +15,7 @@ class _Wait:
         """`after` matches the cache instruction, and `same` any instruction that does what `wait` does."""
         # Lines that neither access memory, nor branch, nor are branched to.
         idle = r"(?:[ \t]*(?:(?:;|\.loc\b|\.Ltmp|v_|s_(?:wait|delay|nop|mov)).*)?\n)*?"
-        self._unawaited = re.compile(rf"^[ \t]*{after}.*\n(?!{idle}[ \t]*{same})", re.MULTILINE)
+        self._unawaited = re.compile(rf"^[ \t]+{after}.*\n(?!{idle}[ \t]*{same})", re.MULTILINE)
         self._wait = wait
 
     def add_to(self, assembly: str) -> str:

@@ -9,18 +9,18 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
     tt.return
   }
 
-  // CHECK-LABEL: @call_that_will_be_inlined_is_unchanged
-  // CHECK-NEXT: tt.call @inlined(%arg0, %arg0)
-  tt.func @call_that_will_be_inlined_is_unchanged(%p: !tt.ptr<i32>) {
-    tt.call @inlined(%p, %p) : (!tt.ptr<i32>, !tt.ptr<i32>) -> ()
+  // CHECK-LABEL: @one_pointer_is_unchanged
+  // CHECK-NEXT: tt.call @with_one(%arg0)
+  tt.func @one_pointer_is_unchanged(%p: !tt.ptr<i32>) {
+    tt.call @with_one(%p) : (!tt.ptr<i32>) -> ()
     tt.return
   }
 
-  tt.func private @called(%p: !tt.ptr<i32>, %q: !tt.ptr<i32>) attributes {noinline = true} {
+  tt.func private @called(%p: !tt.ptr<i32>, %q: !tt.ptr<i32>) {
     tt.return
   }
 
-  tt.func private @inlined(%p: !tt.ptr<i32>, %q: !tt.ptr<i32>) attributes {noinline = false} {
+  tt.func private @with_one(%p: !tt.ptr<i32>) {
     tt.return
   }
 }

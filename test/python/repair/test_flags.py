@@ -54,6 +54,35 @@ def test_a_stored_flag_publishes_and_a_volatile_poll_acquires(how, dtype, arch, 
     assert {"publish-flags", "acquire-polls"} <= set(repairs(compile_kernel(relay, arguments(), arch)))
 
 
+@triton.jit
+def swap_tiles(data, flags, out, HOW: tl.constexpr):
+    me, lane, few = tl.program_id(0), tl.arange(0, 128), tl.arange(0, 4)
+    if HOW == "atomic data":
+        tl.atomic_add(data + me * 128, 1, sem="relaxed")
+    else:
+        tl.store(data + me * 128 + lane, lane + 1)
+    tl.debug_barrier()
+    if HOW == "one lane":
+        tl.store(flags + me * 4 + lane, 1, mask=lane == 0)
+    elif HOW == "row":
+        tl.store(flags + me * 4 + few, few + 1)
+    else:
+        tl.store(flags + me * 4, 1)
+    while tl.load(flags + (1 - me) * 4, volatile=True) == 0:
+        pass
+    tl.store(out + me * 128 + lane, tl.load(data + (1 - me) * 128 + lane))
+
+
+@pytest.mark.parametrize("how", ["one lane", "row", "atomic data"])
+def test_other_forms_of_flags_and_data(how):
+    def check(a):
+        assert (a["out"] == np.roll(a["data"], 128)).all() and a["out"][0] == a["out"][128] == 1
+
+    arguments = lambda: {"data": zeros(256), "flags": zeros(8), "out": zeros(256), "HOW": how}  # noqa: E731
+    right_only_once_repaired(swap_tiles, arguments, check, (2,), ARCHS[-1], num_warps=2)
+    assert "publish-flags" in repairs(compile_kernel(swap_tiles, arguments(), ARCHS[-1], num_warps=2))
+
+
 def test_the_acquire_stands_outside_the_wait():
     compiled = compile_kernel(relay, {"data": zeros(), "flags": zeros(), "out": zeros(), "HOW": "one"})
     assert instructions(compiled, "buffer_(wb)?inv") and not in_loops(compiled, "buffer_(wb)?inv|barrier")

@@ -116,3 +116,8 @@ def test_only_a_wait_that_is_missing_is_added(instruction, wait, other):
     for between in (other, "global_atomic_swap v0, v1", "s_cbranch_execz .LBB0_1", ".LBB0_1:"):
         rest = [between] if between == other else [between, wait]
         assert mended(instruction, *rest) == [f"\t{line}" for line in (instruction, wait, *rest)]
+
+
+def test_a_label_is_not_taken_for_an_instruction():
+    assembly = "global_wb:\n\ts_endpgm\n"
+    assert write_backs.await_each(assembly) == assembly

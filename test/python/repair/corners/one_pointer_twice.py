@@ -12,9 +12,19 @@ def count(first, second):
 
 
 @triton.jit
+def count_unless_first(first, second, i):
+    """Its early return keeps it from being inlined in a loop."""
+    if i == 0:
+        return
+    tl.atomic_add(first, 100)
+    tl.atomic_add(second, 1000)
+
+
+@triton.jit
 def one_pointer_twice(cells, n):
     count(cells, cells)
-    for _ in range(n):
+    for i in range(n):
+        count_unless_first(cells, cells + 1, i)
         count(cells + 1, cells + 2)
         count(cells, cells + 2)
 
@@ -27,4 +37,4 @@ def args():
 
 
 def check(a):
-    assert a["cells"].tolist() == [28, 6, 120], a["cells"]
+    assert a["cells"].tolist() == [428, 4006, 120], a["cells"]
