@@ -53,14 +53,14 @@ _SCAN = """
     }) : (tensor<8xi32, #one>) -> tensor<8xi32, #one>
     tt.store %cells, %sums : tensor<8x!tt.ptr<i32>, #one>
 """
-#: These read LLVM IR, or MLIR's LLVM dialect.
-_BODY = re.compile(r"@hcu_fix_probe\((.*?)\n *\}", re.DOTALL)
+#: These read LLVM IR, or MLIR's LLVM dialect, where a region inside the function is indented further.
+_BODY = re.compile(r"@hcu_fix_probe\((.*?)\n {0,2}\}", re.DOTALL)
 _DESCRIPTOR = re.compile(r"(?:\{ ptr addrspace\(3\)|struct<\(ptr<3>)((?:, i32)+)(?: \}|\)>)")
 _LDS_STORE = re.compile(r"\bstore .*addrspace\(3\)")
 _BARRIER = r"barrier|bar\.sync"
 _MODULO_8 = re.compile(r"\band i32 %\w+, 7\b")
 _SCOPE = re.compile(r'atomicrmw .*syncscope\("([\w-]+)"\)')
-_SCOPED_AND = re.compile(r"atomicrmw _?and .*syncscope")
+_UNSCOPED_AND = re.compile(r"atomicrmw _?and (?!.*syncscope)|\.and\.")
 
 
 class Findings(NamedTuple):
@@ -118,7 +118,7 @@ def _read(body: str, spelling: Spelling) -> Findings:
         "orders_atomics": bool(after and re.search(_BARRIER, before)),
         "passes_results_on": bool(after and re.search(_BARRIER, after[0])),
         "stores_results_once": len(_LDS_STORE.findall(hand_over)) == 1,
-        "keeps_system_scope": bool(after) and not _SCOPED_AND.search(body),
+        "keeps_system_scope": bool(_UNSCOPED_AND.search(body)),
         "keeps_volatile": "volatile" in body,
         "has_own_barrier_op": spelling.barrier_op != Spelling().barrier_op,
         "has_ttg_dialect": spelling.dialect == Spelling().dialect,

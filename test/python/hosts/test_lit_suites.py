@@ -48,7 +48,7 @@ FAIL_ON_3_6 = FAIL_ON_3_9 | {
 #: Faults that stock 3.6.0 lacks, by the stand-in that has them. MetaX's and PPU's are judged by their IR.
 VENDORS_OWN = {
     "hcu": {"lds-buffer-atomic", "release-drains"},
-    "metax": {"atomic-owners", "f16-add", "lds-pipelined-dot", "scope-rmw"},
+    "metax": {"atomic-owners", "bf16-add-order", "f16-add", "lds-pipelined-dot", "scope-rmw"},
     "ppu": {"acquire-poll"},
 }
 

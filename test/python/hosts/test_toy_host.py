@@ -133,6 +133,31 @@ def test_what_the_probe_learns(version, facts):
     assert done.stdout.split() == facts.split(), done.stderr
 
 
+LOWERED_WITH_A_REGION = """
+  llvm.func @hcu_fix_probe(%cell: !llvm.ptr<1>) {{
+    scf.if %owns {{
+      %old = llvm.atomicrmw _xor %cell, %value syncscope("device") monotonic
+    }}
+    %seen = llvm.load volatile %cell
+    {wide}
+  }}
+"""
+
+
+@pytest.mark.parametrize(
+    ("wide", "keeps_scope"),
+    [
+        ("llvm.atomicrmw _and %cell, %seen monotonic", True),
+        ('llvm.atomicrmw _and %cell, %seen syncscope("device") monotonic', False),
+        ("llvm.call @some_helper(%cell, %seen)", False),
+    ],
+)
+def test_the_probe_reads_past_a_region_and_clears_only_what_it_sees(wide, keeps_scope):
+    body = probes._BODY.search(LOWERED_WITH_A_REGION.format(wide=wide))[1]
+    traits = probes._read(body, spellings.Spelling()).traits
+    assert traits["keeps_volatile"] and traits["keeps_system_scope"] == keeps_scope
+
+
 SPELLINGS_AS_NAMES = """
 import sys, numpy, support
 kernel = support.compile_kernel(support.load_file(sys.argv[1]).triton_gpu, {"flag": numpy.zeros(1, "i4")})
