@@ -1,11 +1,16 @@
 """`scalar-cache-load`: what it foresees in LLVM IR is what the code generator really emits."""
 
 import json
+import re
 
+import numpy as np
 import pytest
 import support
+import triton
+import triton.language as tl
 from audit_support import module, rules
 from auditing import audit_assembly
+from triton_hcu_fix._audit import judge_ir
 
 pytestmark = pytest.mark.one_triton
 
@@ -149,6 +154,23 @@ def test_in_a_cache_the_assembly_has_the_last_word(check, findings, tmp_path, ir
     assert done.status == 1
     (tmp_path / "k.amdgcn").write_text(tritons_llvm(FRESH["a clobber"], "gfx90a"))
     assert findings(tmp_path) == []
+
+
+@triton.jit
+def load_then_wait(table, flag, out):
+    first = tl.load(table)
+    while tl.atomic_add(flag, 0, sem="acquire") == 0:
+        pass
+    tl.store(out, first)
+
+
+def test_a_path_that_only_the_assembly_has_is_no_fault():
+    arguments = {name: np.zeros(1, np.int32) for name in load_then_wait.arg_names}
+    llir, assembly = map(support.compile_kernel(load_then_wait, arguments).asm.get, ("llir", "amdgcn"))
+    *before, load, after = re.split(r"(\ts_load_dword .*\n)", assembly)
+    assembly = "".join([*before, "\tbuffer_wbinvl1_vol\n", load, after])
+    assert rules_in(assembly) == RULE
+    assert judge_ir(llir, assembly=assembly).findings == []
 
 
 def test_assembly_that_is_cut_short_hides_nothing(check, tmp_path):

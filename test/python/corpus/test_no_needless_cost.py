@@ -22,6 +22,7 @@ MUST_LOSE_PIPELINE = ("flatten_volatile_operand", "volatile_in_pipelined_range")
 SHARED = {
     "scatter_multiply": 4 * 128,
     "radix_select_rounds": 4 * 16,
+    "division_steers_poll": 4 * 128,
     "uniform_volatile_scalar": 4,
     "unshared_volatile_index_of_wait": 4,
 }

@@ -70,7 +70,7 @@ RELEASE_WAIT = r"s_waitcnt vmcnt\(0\).*(?=(\n(?!\.LBB).*)*?\n.*_atomic_add)"
         ("gfx90a", r"(_load_dword .*) glc", r"\1", "deadlock"),
         ("gfx942", r"(_load_dword .*) sc0 sc1", r"\1", "deadlock"),
         ("gfx90a", "buffer_wbinvl1_vol", "", "wrong"),
-        ("gfx942", "buffer_inv sc1", "", "wrong"),
+        ("gfx942", "buffer_inv .*", "", "wrong"),
         ("gfx942", "buffer_wbl2 sc1", "", "wrong"),
         ("gfx90a", RELEASE_WAIT, "s_waitcnt lgkmcnt(0)", "wrong"),
         ("gfx942", RELEASE_WAIT, "s_waitcnt lgkmcnt(0)", "wrong"),

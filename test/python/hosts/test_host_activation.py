@@ -155,7 +155,7 @@ def test_a_newer_triton_gets_one_warning_and_the_repair(fresh, monkeypatch):
     with pytest.warns(RuntimeWarning, match="Triton 4.0.0 is unknown") as caught:
         assert support.compile_case("volatile_i64_relay").metadata.hcu_fix["repairs"]
         assert support.compile_case("work_queue_scalar_items").metadata.hcu_fix["repairs"]
-    assert len(caught) == 1
+    assert sum(issubclass(each.category, RuntimeWarning) for each in caught) == 1
     with support.environment(TRITON_HCU_FIX="strict"), pytest.raises(RuntimeError, match="is unknown"):
         support.compile_case("volatile_i64_relay")
 

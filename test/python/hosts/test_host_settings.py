@@ -96,7 +96,7 @@ BAD_VALUES = [
     ("TRITON_HCU_FIX", "off", "must be 1, 0 or strict, not 'off'"),
     ("TRITON_HCU_FIX", "\x1b[2J", r"not '\\x1b\[2J'"),
     ("TRITON_HCU_FIX_PROFILE", "portable", "takes backend=profile"),
-    ("TRITON_HCU_FIX_PROFILE", "amd=fast", "among hcu, portable, ppu, off, not 'amd=fast'"),
+    ("TRITON_HCU_FIX_PROFILE", "amd=fast", "among hcu, portable, ppu, volatile, off, not 'amd=fast'"),
     ("TRITON_HCU_FIX_PROFILE", "=ppu", "takes backend=profile"),
     ("TRITON_HCU_FIX_LOG", "yes", "must be 1 or 0, not 'yes'"),
     *(

@@ -101,14 +101,38 @@ def _reads_of_constants(program: Program) -> set[tuple[int, int]]:
     return found
 
 
+def _ahead_of_acquires(kernel: IRKernel) -> set[Place | None]:
+    """The places of the loads that no acquire can precede.
+
+    The code generator may lay the two sides of a branch one after the other. The assembly then seems to
+    have a path through both.
+    """
+    function = kernel.entry
+    ahead, behind = set(), set()
+    seen: set[tuple[int, bool]] = set()
+    work = [(0, False)]
+    while work:
+        block, has_acquired = visit = work.pop()
+        if visit in seen:
+            continue
+        seen.add(visit)
+        for effect in function.effects_by_block[block]:
+            if effect.kind is Kind.LOAD and effect.trace:
+                (behind if has_acquired else ahead).add(place_of(function.trace(effect.trace)))
+            has_acquired |= effect.acquires or effect.kind is Kind.CALL
+        work += [(successor, has_acquired) for successor in function.blocks[block].successors]
+    return ahead - behind
+
+
 def _in_assembly(kernel: AssemblyKernel) -> Iterator[Fault]:
     program = kernel.program
     loads = list(_loads_after_acquires(program, _tallies(kernel.source)))
     if loads and synchronising.in_assembly(kernel):
         harmless = _reads_of_constants(program)
+        early = _ahead_of_acquires(kernel.ir) if kernel.ir else set()
         for acquire, block, position in loads:
-            if (block, position) not in harmless:
-                trace = program.blocks[block].instructions[position].trace
+            trace = program.blocks[block].instructions[position].trace
+            if (block, position) not in harmless and place_of(trace) not in early:
                 yield _fault(trace, partial(program.graph, [acquire, block]))
 
 
