@@ -1,6 +1,6 @@
 """Symptom: a loop that waits for each tile multiplies tiles that are not there yet.
 Rule: no load moves ahead of an acquire, not even into an earlier iteration.
-Change: The pipeliner must skip a loop that holds an acquire: see `add_schedule_loops` on HCU, and
+Change: The pipeliner must skip a loop that holds an acquire: see `isSafeToPipeline` on HCU, and
     PipelineMACABasic.cpp on MetaX.
 """
 

@@ -1,6 +1,6 @@
 """Symptom: slow waves get the next atomic's result in place of this one's.
 Rule: a barrier stands between one use of shared memory and the next that overwrites it.
-Change: The filter in lib/Analysis/Membar.cpp that leaves out the barrier between two atomics must do so
+Change: The filter in `MembarAnalysis::update` that leaves out the barrier between two atomics must do so
     only if neither has scratch memory.
 """
 

@@ -1,6 +1,6 @@
 """Symptom: a volatile load in a pipelined loop is read early, or from a stale cache.
 Rule: a volatile load is made in its own iteration, and stays volatile.
-Change: The pipeliner must not take a volatile load: see `add_schedule_loops` on HCU, and
+Change: The pipeliner must not take a volatile load: see `isSafeToPipeline` on HCU, and
     PipelineMACABasic.cpp on MetaX.
 """
 
