@@ -1,8 +1,8 @@
 """Symptom: a sum is wrong if a pipelined `tl.dot` loop follows it.
 Rule: a barrier stands between one use of shared memory and the next that overwrites it. The pipeliner's
     first stores are such a use.
-Change: MetaX's Membar.cpp must not skip a store that is marked `intrinsic`, or PipelineMACABasic.cpp must
-    put a barrier before its prologue.
+Change: MetaX's Membar.cpp must check a store that is marked `intrinsic` against earlier uses of shared
+    memory, other than loads of its own buffer.
 """
 
 # RUN: %if executor %{ FileCheck %s --check-prefix=SIM < %outcome %}
