@@ -51,11 +51,18 @@ bool steersAccess(const Instruction &instruction, const std::string &name, const
   return false;
 }
 
+/// A spill through a buffer has no offset for each lane, or else uses the stack's own, s[0:3].
+bool mayWriteScratch(const Instruction &instruction, const std::string &name) {
+  if (mentions(name, "buffer_store"))
+    return !instruction.has(Modifier::Offen) || instruction[2].index == 0;
+  return instruction.is(WritesGlobal) && !mentions(name, "global_");
+}
+
 /// Past these, the analysis cannot tell where the value goes.
 bool losesTrack(const Instruction &instruction, const std::string &name, bool readsIt,
                 bool hasScratch) {
   bool steers = instruction.writesExec || instruction[0].kind == Operand::Label;
-  bool maySpill = hasScratch && instruction.is(WritesGlobal) && !mentions(name, "global_");
+  bool maySpill = hasScratch && mayWriteScratch(instruction, name);
   for (const char *part : {"s_swappc", "s_setpc", "movrel", "gpr_idx", "v_swap"})
     if (mentions(name, part))
       return true;

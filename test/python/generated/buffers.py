@@ -17,7 +17,8 @@ def literal(values):
     if counted >= 8:
         return f"list(range({counted})) + {literal(values[counted:])}"
     runs = [(value, len(list(run))) for value, run in itertools.groupby(values)]
-    if all(length < 8 for _, length in runs):
+    # Python's compiler recurses once for each `+`.
+    if len(runs) > 100 or all(length < 8 for _, length in runs):
         return str(list(values))
     return " + ".join(f"[{value}] * {length}" if length > 1 else f"[{value}]" for value, length in runs)
 

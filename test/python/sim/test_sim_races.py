@@ -181,6 +181,34 @@ def test_the_copies_of_an_update_in_place_race_only_if_they_are_used(arch):
         assert "a race on x[64]" in str(error)
 
 
+@triton.jit(noinline=True)
+def count_call(calls):
+    tl.atomic_add(calls, 1, sem="relaxed")
+
+
+@triton.jit(noinline=True)
+def count_twice(calls):
+    """A call inside a call gives the kernel a stack."""
+    count_call(calls)
+    count_call(calls)
+
+
+@triton.jit
+def double_after_a_call(x, calls, out):
+    count_twice(calls)
+    lane = tl.arange(0, 64)
+    tl.store(x + lane, 2 * tl.load(x + lane))
+    tl.store(out + tl.arange(0, 256), 1)
+
+
+def test_a_store_to_a_tensor_is_not_taken_for_a_spill():
+    x, calls, out = np.ones(64, np.int32), np.zeros(1, np.int32), np.zeros(BLOCK, np.int32)
+    with sim.device(races=True):
+        assembly = double_after_a_call[(1,)](x, calls, out).asm["amdgcn"]
+    assert "buffer_store" in assembly and "private_segment_fixed_size 0" not in assembly
+    assert (x == 2).all()
+
+
 def test_detection_is_off_by_default():
     with sim.device() as device:
         hand_over_with("release", "relaxed", "gpu")
