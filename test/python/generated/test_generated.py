@@ -155,6 +155,7 @@ def test_a_kernel_that_was_caught_out(path):
     [
         ("buffer_atomic_max", "3.5.1", "compile-error"),
         ("tensor_assert", "3.9.0", "ok"),
+        ("words_not_joined", "3.9.0", "ok"),
         ("two_masked_waits", "3.1.0", "deadlock"),
         ("wait_under_a_mask", "3.1.0", "compile-error"),
         ("scalar_cv_branch", "3.3.1", "wrong"),
@@ -166,18 +167,3 @@ def test_a_kernel_that_was_caught_out_on_another_triton(name, version, stock, tm
     path = shutil.copy(CAUGHT[0].with_stem(name), tmp_path / "generated_000000000000.py")
     verdict = compare(path, [support.dependency(f"triton-{version}")])
     assert (verdict["repaired"], verdict["stock"]) == ("ok", stock), verdict["detail"]
-
-
-@pytest.mark.one_triton
-@pytest.mark.parametrize(
-    ("name", "version", "verdict"),
-    [
-        ("words_not_joined", "3.9.0", "narrower"),
-    ],
-)
-def test_a_known_limit_still_gives_right_values(name, version, verdict, tmp_path):
-    """One of each kind that docs/performance.md lists. Once one is mended, it moves to `caught`."""
-    path = shutil.copy(Path(__file__).parent / "left" / f"{name}.py", tmp_path / "generated_0000000072b5.py")
-    assert compare(path, [support.dependency(f"triton-{version}")])["repaired"] == verdict
-    done = support.cli("repro", "--on", "sim", "--json", path, triton=version)
-    assert json.loads(done.stdout)[0]["fixed"] == "ok"
