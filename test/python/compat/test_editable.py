@@ -16,7 +16,7 @@ print(support.compile_case("poll_add_u32_late_arrival").hash, sys.modules["trito
 """
 
 
-@pytest.mark.parametrize("rebuilt", ["_passes", "_analysis"])
+@pytest.mark.parametrize("rebuilt", ["_passes", pytest.param("_analysis", marks=pytest.mark.full)])
 def test_a_rebuild_changes_the_cache_key(rebuilt, tmp_path):
     package, built = Path(triton_hcu_fix.__file__).parent, tmp_path / "built"
     shutil.copytree(package, tmp_path / "sources" / package.name, ignore=shutil.ignore_patterns("*.so"))

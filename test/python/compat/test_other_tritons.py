@@ -6,9 +6,10 @@ import pytest
 import support
 
 REPAIR = support.ROOT / "test" / "python" / "repair"
+#: Each has a spelling of its own. `.ci/other-tritons` runs two of the later ones.
 VERSIONS = [
-    pytest.param(version, marks=[pytest.mark.full] * only_full)
-    for version, only_full in support.OTHER_TRITONS.items()
+    pytest.param(version, marks=[pytest.mark.full] * (version not in ("3.1.0", "3.3.1")))
+    for version in support.OTHER_TRITONS
 ]
 NEVER_RESET = """\
 import numpy as np, triton, triton.language as tl

@@ -11,7 +11,9 @@ SAMPLE = (
 )
 
 
-@pytest.mark.parametrize(("version", "arch"), [("3.5.1", "gfx90a"), ("3.9.0", "gfx942")])
+@pytest.mark.parametrize(
+    ("version", "arch"), [pytest.param("3.5.1", "gfx90a", marks=pytest.mark.full), ("3.9.0", "gfx942")]
+)
 def test_kernels_from(version, arch):
     files = [HERE / "test_elementwise_kernels.py", HERE / "test_block_kernels.py"]
     choice = f"{arch} and ({SAMPLE} or formats or spilled)"

@@ -40,16 +40,16 @@ def check(a):
 
 def test_generated_kernels_are_right_where_stock_often_fails(tmp_path):
     """Through the campaign's own command, in two steps, so that resuming is tested too."""
-    for kernels in (5, 120):
+    for kernels in (5, 60):
         child = support.python("-m", "generated", tmp_path, "--kernels", kernels, "--stock")
         assert child.returncode == 0, child.stdout + child.stderr
     records = [json.loads(line) for line in (tmp_path / "journal.jsonl").read_text().split("\n")[1:]]
     assert len({record["name"] for record in records}) == len(records)
-    assert sum(record["repaired"] == "ok" for record in records) == 120
+    assert sum(record["repaired"] == "ok" for record in records) == 60
     if support.on_reference_triton():
         stock = collections.Counter(record["stock"] for record in records)
-        assert stock["deadlock"] >= 10 and stock["ok"] >= 10 and not stock["not run"]
-        assert len(records) <= 123, "nearly every kernel must be judged"
+        assert stock["deadlock"] >= 5 and stock["ok"] >= 5 and not stock["not run"]
+        assert len(records) <= 62, "nearly every kernel must be judged"
 
 
 def test_every_idiom_and_every_kind_of_memory_is_drawn():

@@ -14,7 +14,7 @@ from triton_hcu_fix._cases.case import Case
 _CASES = support.CASES | {name: Path(reports.__file__).with_stem(name) for name in reports.NAMES}
 
 
-def outcomes(name, kernel, schedules=16):
+def outcomes(name, kernel, schedules=16, **options):
     """`name` is a case, a report or a kernel of quirks.py, and `kernel` its result from `flagtree.build`."""
     assert kernel.get("error") is None
     program = _executor.Program(kernel.get("amdgcn") or kernel["mcfatbin"])
@@ -23,7 +23,7 @@ def outcomes(name, kernel, schedules=16):
         if name in _CASES
         else functools.partial(_trial, name)
     )
-    options = {"lds": kernel["shared"], "noise": True, "step_limit": 5_000_000}
+    options |= {"lds": kernel["shared"], "noise": True, "step_limit": 5_000_000}
     return {run(program, seed=seed, **options) for seed in range(schedules)}
 
 

@@ -64,6 +64,7 @@ def test_hcu_repair_survives_a_second_merge_and_llvm_18(hcu, name):
     # stock's assert, from AMD's library.
     unknown = set(re.findall(r"(llvm\.\S+)@gotpcrel", kernel["amdgcn"]))
     assert unknown <= ({"llvm.amdgcn.readfirstlane.i64"} if "__ockl_" in kernel["llir"] else set())
+    assert outcomes(name, kernel, schedules=2, strict_release=True) == {"ok"}
 
 
 @pytest.mark.parametrize("name", VOLATILE)
@@ -78,12 +79,6 @@ def test_hcu_machine_code_from_llvm_18_hangs_as_stock_and_ends_repaired(stand_in
     assert done.returncode == 0, done.stderr
     pairs = [(row["stock"], row["fixed"]) for row in json.loads(done.stdout)]
     assert pairs == [("deadlock", "ok"), ("deadlock", "ok"), ("ok", "ok")]
-
-
-def test_hcu_machine_code_from_llvm_18_gives_the_right_values(stand_in):
-    cases = [support.CASES[name] for name in HCU_CASES]
-    done = support.cli("repro", "--json", "--schedules", 2, *cases, env=stand_in("hcu") | STRICT)
-    assert {row["name"]: row["fixed"] for row in json.loads(done.stdout)} == dict.fromkeys(HCU_CASES, "ok")
 
 
 def test_hcu_own_knob_forbids_buffer_atomics(stand_in, hcu):

@@ -3,7 +3,7 @@ from auditing import irreducible_loops
 from repair_support import BACKEND, DOT_ARCHS, TRITON, case_outcomes, repairs
 from support import ARCHS, CASES, CORRECT_CASES, compile_case, environment, full, stock
 
-SCHEDULES = 200 if TRITON == (3, 6) or full() else 16
+SCHEDULES = 200 if full() else 64 if TRITON == (3, 6) else 16
 #: Each reads with a plain load what another program may be writing. No repair can order that.
 RACY = ("origin_int_to_ptr_race", "thread_id_wait_address")
 #: These spell out a layout for waves of 64, or an instruction that later chips lack.

@@ -68,7 +68,7 @@ def answers(folder, *lines):
     def regardless(point, draft, host, pipeline):
         if not point.startswith("after_"):
             _, account = passes.run(passes.names_at(host.profile, point), draft.module, host, pipeline)
-            found.append((point, attempts.may_act(point, draft), account.applied))
+            found.append((point, attempts.may_act(point, draft, host), account.applied))
         return prepare(point, draft, host, pipeline)
 
     path = folder / f"kernel_{len(list(folder.iterdir()))}.py"
