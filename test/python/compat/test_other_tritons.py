@@ -105,6 +105,15 @@ def test_the_commands_work_on(version, tmp_path):
     assert sorted(record["profile"] for record in records) == ["hcu", "off"]
 
 
+def test_the_waits_that_triton_3_3_drops_on_gfx12():
+    """Stock has the first, which it owes to the stores that the repair has already waited for."""
+    code = "import test_emitted_sequences as tests; tests.with_and_without_text_repairs()"
+    done = support.python("-c", code, triton="3.3.1", cwd=REPAIR)
+    assert done.stdout.split("\n")[:2] == ["True True []", "False False ['unawaited-write-back']"], (
+        done.stderr
+    )
+
+
 def test_a_call_that_the_host_would_make_twice(tmp_path):
     case, script = REPAIR / "corners" / "one_pointer_twice.py", tmp_path / "called_twice.py"
     variables = {"AMDGCN_USE_BUFFER_OPS": "1", "TRITON_CACHE_DIR": str(tmp_path / "cache")}

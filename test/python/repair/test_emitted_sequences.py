@@ -157,16 +157,8 @@ def test_stock_does_not_pass_these(arch):
         assert not release_holds(arch, "sys")
 
 
-def test_the_waits_that_triton_3_3_drops_on_gfx12():
-    """Stock has the first, which it owes to the stores that the repair has already waited for."""
-    code = "import test_emitted_sequences as tests; tests.with_and_without_text_repairs()"
-    done = support.python("-c", code, triton="3.3.1", cwd=support.ROOT / "test" / "python" / "repair")
-    assert done.stdout.split("\n")[:2] == ["True True []", "False False ['unawaited-write-back']"], (
-        done.stderr
-    )
-
-
 def with_and_without_text_repairs():
+    """`compat/test_other_tritons.py` runs this on Triton 3.3."""
     import tempfile
 
     from triton_hcu_fix._repair import text_repairs

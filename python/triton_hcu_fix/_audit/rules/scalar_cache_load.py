@@ -108,7 +108,8 @@ def _ahead_of_acquires(kernel: IRKernel) -> set[Place | None]:
     have a path through both.
     """
     function = kernel.entry
-    ahead, behind = set(), set()
+    ahead: set[Place | None] = set()
+    behind: set[Place | None] = set()
     seen: set[tuple[int, bool]] = set()
     work = [(0, False)]
     while work:
