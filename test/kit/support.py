@@ -58,7 +58,10 @@ def installed_triton():
 
 
 def on_reference_triton():
-    return installed_triton() == f"triton {REFERENCE_TRITON}"
+    """A vendor's may have the same name and number, but not AMD's backend."""
+    if installed_triton() != f"triton {REFERENCE_TRITON}":
+        return False
+    return (Path(importlib.util.find_spec("triton").origin).parent / "backends" / "amd").is_dir()
 
 
 @functools.cache
