@@ -69,6 +69,8 @@ private:
     }
     if (auto *phi = dyn_cast<PHINode>(&instruction))
       return foldPhi(*phi, depth);
+    if (isa<ExtractElementInst>(instruction) && operand(1))
+      return element(*instruction.getOperand(0), operand(1)->getLimitedValue(), depth);
     if (isa<FreezeInst>(instruction))
       return operand(0);
     if (isa<SelectInst>(instruction)) {
@@ -82,6 +84,32 @@ private:
     if (isa<BinaryOperator, ICmpInst>(instruction))
       return foldBinary(instruction, operand(0), operand(1));
     return nullptr;
+  }
+
+  /// LLVM may do the arithmetic of several indices at once, in a vector.
+  ConstantInt *element(const Value &vector, uint64_t index, unsigned depth) {
+    const auto *type = dyn_cast<FixedVectorType>(vector.getType());
+    if (!type || index >= type->getNumElements() || depth > 24)
+      return nullptr;
+    if (const auto *constant = dyn_cast<Constant>(&vector))
+      return dyn_cast_or_null<ConstantInt>(constant->getAggregateElement(unsigned(index)));
+    auto of = [&](unsigned operand, uint64_t at) {
+      return element(*cast<Instruction>(vector).getOperand(operand), at, depth + 4);
+    };
+    if (const auto *insert = dyn_cast<InsertElementInst>(&vector)) {
+      ConstantInt *at = evaluate(insert->getOperand(2), depth + 1);
+      if (!at)
+        return nullptr;
+      return at->equalsInt(index) ? evaluate(insert->getOperand(1), depth + 1) : of(0, index);
+    }
+    if (const auto *shuffle = dyn_cast<ShuffleVectorInst>(&vector)) {
+      uint64_t at = shuffle->getMaskValue(unsigned(index));
+      uint64_t first = cast<FixedVectorType>(shuffle->getOperand(0)->getType())->getNumElements();
+      return at < first ? of(0, at) : of(1, at - first);
+    }
+    const auto *binary = dyn_cast<BinaryOperator>(&vector);
+    return binary ? dyn_cast_or_null<ConstantInt>(foldBinary(*binary, of(0, index), of(1, index)))
+                  : nullptr;
   }
 
   /// The one value that comes in from all the blocks that the thread reaches.

@@ -157,6 +157,7 @@ def test_a_kernel_that_was_caught_out(path):
         ("tensor_assert", "3.9.0", "ok"),
         ("words_not_joined", "3.9.0", "ok"),
         ("volatile_load_after_a_call", "3.2.0", "timeout"),
+        ("guard_hoisted_over_a_call", "3.2.0", "wrong"),
         ("two_masked_waits", "3.1.0", "deadlock"),
         ("wait_under_a_mask", "3.1.0", "compile-error"),
         ("scalar_cv_branch", "3.3.1", "wrong"),

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 import triton.language as tl
-from repair_support import TRITON, outcomes, repairs
-from support import compile_kernel, environment, load_file, stock
+from repair_support import outcomes, repairs
+from support import compile_kernel, environment, load_file, on_reference_triton, stock
 
 CORNERS = {path.stem: path for path in sorted((Path(__file__).parent / "corners").glob("*.py"))}
 WRONG_ON_STOCK = ("copy_in_mma_layout", "copy_then_xchg", "desc_half_add", "plain_wait_same_buffer")
@@ -30,6 +30,6 @@ def test_a_corner_is_right_and_draws_no_false_warning(name):
     assert ("pin-plain-waits" in applied) == is_plain_wait
     assert name not in NO_WAITS or set(applied) <= {"separate-loop-blocks"}
     assert name not in KEEP_THEIR_PIPELINE or "forbid-pipelining" not in applied
-    if name in WRONG_ON_STOCK and TRITON == (3, 6):
+    if name in WRONG_ON_STOCK and on_reference_triton():
         with stock():
             assert run(schedules=32, until={"wrong", "deadlock", "timeout"}) != {"ok"}

@@ -3,7 +3,7 @@
 import warnings
 
 import pytest
-from repair_support import TRITON, outcomes, zeros
+from repair_support import BACKEND, TRITON, outcomes, zeros
 from support import compile_kernel, environment, stock
 
 gluon = pytest.importorskip("triton.experimental.gluon", reason="this Triton has no Gluon")
@@ -43,6 +43,7 @@ def add_to_column(cells, old, LAYOUT: gl.constexpr, USED: gl.constexpr):
 
 
 @pytest.mark.skipif(TRITON < (3, 5), reason="this Gluon has no atomics")
+@pytest.mark.skipif(BACKEND == "hcu", reason="Hygon's Gluon cannot give a layout back to Python")
 @pytest.mark.parametrize("used", [False, True])
 @pytest.mark.parametrize("kind", ["blocked", "linear"])
 def test_an_element_in_four_registers_is_updated_once(kind, used):

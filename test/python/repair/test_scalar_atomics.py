@@ -251,8 +251,9 @@ def test_a_kernel_that_fills_lds_still_fits():
     assert compile_kernel(fill_lds, arguments(), num_warps=8).metadata.shared == 65536
     assert outcomes(fill_lds, arguments, check, (2,), schedules=8, num_warps=8) == {"ok"}
     if TRITON < (3, 8):
+        failure = "deadlock" if BACKEND == "amd" else "wrong"
         with stock():
-            assert "deadlock" in outcomes(fill_lds, arguments, check, (2,), until={"deadlock"}, num_warps=8)
+            assert failure in outcomes(fill_lds, arguments, check, (2,), until={failure}, num_warps=8)
 
 
 @triton.jit
