@@ -17,6 +17,18 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
     tt.return
   }
 
+  // CHECK-LABEL: @with_no_line_information
+  // CHECK:      tt.store
+  // CHECK-NEXT: .barrier
+  // CHECK-NEXT: tt.load
+  tt.func @with_no_line_information(%base: !tt.ptr<i32>, %v: tensor<512xi32, #ones>) {
+    %p = tt.splat %base : !tt.ptr<i32> -> !in_ones loc(unknown)
+    %q = tt.splat %base : !tt.ptr<i32> -> !in_twos loc(unknown)
+    tt.store %p, %v : !in_ones
+    %w = tt.load %q : !in_twos
+    tt.return
+  }
+
   // CHECK-LABEL: @one_layout_is_unchanged
   tt.func @one_layout_is_unchanged(%base: !tt.ptr<i32>, %v: tensor<512xi32, #ones>) {
     %p = tt.splat %base : !tt.ptr<i32> -> !in_ones loc("kernel.py":2:1)

@@ -25,6 +25,18 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
     tt.return
   }
 
+  // CHECK-LABEL: @data_that_no_wait_reads_is_unchanged
+  // CHECK:      .barrier
+  // CHECK-NEXT: tt.store
+  // CHECK-NEXT: tt.return
+  tt.func @data_that_no_wait_reads_is_unchanged(%tile: !pointers, %data: tensor<256xi32, #wide>) {
+    %seen = tt.load %tile {isVolatile = true} : !pointers
+    tt.store %tile, %seen : !pointers
+    gpu.barrier
+    tt.store %tile, %data : !pointers
+    tt.return
+  }
+
   // CHECK-LABEL: @store_with_no_barrier_is_unchanged
   // CHECK-NEXT: tt.store %arg0, %arg1
   // CHECK-NEXT: tt.store %arg2, %arg3
